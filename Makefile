@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install demo test check bench
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "fonds needs Python 3.11 or later: make PYTHON=python3.12")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/python -m fonds.models.handwriting.precompile
+	touch $@
+
+demo: install
+	$(BIN)/fonds demo
+
+test: install
+	$(BIN)/pytest
+
+# mypy and import-linter do not follow setuptools' package-dir, so they read a folder of links.
+check: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build/linked && mkdir -p build/linked/fonds
+	ln -s "$(CURDIR)"/fonds/* $(foreach part,lake models pipelines search dashboards,"$(CURDIR)/$(part)") build/linked/fonds
+	cd build/linked && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p fonds
+	cd build/linked && ../../$(BIN)/lint-imports ../../pyproject.toml --no-cache
+
+bench: install
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	for name in sheets haystack calibration boxes commands; do $(BIN)/python -m benchmarks.$$name || exit 1; done

@@ -1,0 +1,91 @@
+"""The commands that make and measure models: form, train and eval."""
+
+import logging
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fonds.cli.options import Format, Output
+from fonds.cli.output import print_table, printable, show, tell
+
+
+class Method(StrEnum):
+    reader = "reader"
+    profile = "profile"
+
+
+def learn_form(
+    scans: Annotated[
+        list[str], typer.Argument(help="A few filled sheets of one form, the right way up, or their folder.")
+    ],
+    name: Annotated[str | None, typer.Option(help="Default: the name of --out, or of the scans' folder.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The template to write. Default: NAME.toml.")] = None,
+    rows: Annotated[
+        int | None, typer.Option(min=5, max=255, help="How many rows, if the count found is wrong.")
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a template that exists.")] = False,
+) -> None:
+    """Find a form's grid, and write a template to edit and a picture to check it by."""
+    from fonds.pipelines.templates import learn_template
+
+    learned = learn_template(scans, name, out, rows, overwrite=overwrite)
+    for problem in learned.problems:
+        tell(f"{problem.severity}: {problem}")
+    template, path = learned.template, printable(learned.path)
+    print(f"{template.rows} rows and {len(template.columns)} columns. Look at {printable(learned.picture)}.")
+    print(f"Name the columns in {path}, then: fonds ingest SCANS --form {path}")
+
+
+def check_form(
+    form: Annotated[str, typer.Argument(help="A form's name, or a template file.")],
+    scan: Annotated[Path, typer.Argument(help="A sheet of that form.")],
+    out: Annotated[Path, typer.Option(help="The picture to write.")] = Path("form-check.png"),
+) -> None:
+    """Draw a template over a sheet, to check your edits."""
+    from fonds.pipelines.templates import check_template
+
+    print(f"It is {check_template(form, scan, out).name}. Look at {printable(out)}.")
+
+
+def list_forms() -> None:
+    """List the forms that fonds ships, with their columns."""
+    from fonds.models.forms.template import shipped_templates
+
+    found = [
+        (t.name, t.rows, ", ".join(c.name for c in t.columns if c.holds != "print"))
+        for t in shipped_templates().values()
+    ]
+    print_table(["form", "rows", "columns"], found)
+
+
+def train(
+    data: Annotated[Path, typer.Argument(help="A folder with census-cells.parquet, open-lines.parquet and fonts/.")],
+    unlabelled: Annotated[
+        Path | None, typer.Option(help="A folder of unlabelled census sheets to self-train on.")
+    ] = None,
+    out: Annotated[Path, typer.Option(help="The folder for the reader and its checkpoint.")] = Path("fonds-reader"),
+    steps: Annotated[int | None, typer.Option(min=1, help="Default: as many as the shipped reader had.")] = None,
+) -> None:
+    """Train the handwriting reader. Run it again to go on from its checkpoint."""
+    from fonds.pipelines.training import train_reader
+
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("fonds").setLevel(logging.INFO)
+    reader = printable(train_reader(data, unlabelled, out, steps))
+    print(f'Wrote {reader}. To use it, set reader = "{reader}" in fonds.toml.')
+
+
+def eval_cells(
+    labels: Annotated[Path, typer.Argument(help="A CSV file with the columns sheet, row, column and text.")],
+    scans: Annotated[Path | None, typer.Option(help="The labelled scans. Default: sheets/ beside the labels.")] = None,
+    form: Annotated[str, typer.Option(help="Their form.")] = "auto",
+    method: Annotated[list[Method] | None, typer.Option(help="Give it twice to compare. Default: reader.")] = None,
+    format: Output = Format.table,
+) -> None:
+    """Score handwriting search on labelled sheets, in a lake of its own."""
+    from fonds.evaluation import evaluate_cells
+
+    methods = [each.value for each in method or [Method.reader]]
+    show(evaluate_cells(labels, scans or labels.parent / "sheets", form, methods), format)

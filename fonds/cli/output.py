@@ -1,0 +1,114 @@
+"""Print an answer as a table, CSV or JSON. Users' text stays text in each."""
+
+import csv
+import json
+import math
+import re
+import sys
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+import fonds
+from fonds.cli.options import Format
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Row = dict[str, Any]
+_TABLE_ROWS, _TABLE_CELL = 1000, 600
+
+
+def printable(text: object) -> str:
+    """Without the control characters that a terminal would obey."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", str(text))
+
+
+def tell(text: object) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def _plain(value: Any) -> Any:
+    match value:
+        case dict():
+            return {str(key): _plain(item) for key, item in value.items()}
+        case list() | tuple():
+            return [*map(_plain, value)]
+        case bytes():
+            return value.hex()
+        case float() if not math.isfinite(value):
+            return None
+        case Decimal():
+            return int(value) if value == value.to_integral_value() else float(value)
+    return value if isinstance(value, str | int | float | None) else str(value)
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    is_formula = (
+        isinstance(value, str) and re.match(r"\s*[=+@-]|[\t\r]", value) and not re.fullmatch(r"[-+]?[\d.]*", value)
+    )
+    return f"'{value}" if is_formula else value
+
+
+def _table_cell(name: str, value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.1%}" if name == "probability" else f"{value:.6g}"
+    text = (
+        ""
+        if value is None
+        else f"({len(value)} bytes)"
+        if isinstance(value, bytes)
+        else str(_csv_cell(_plain(value)) if isinstance(value, list | dict) else value)
+    )
+    return printable(text[:_TABLE_CELL] + "…" * (len(text) > _TABLE_CELL))
+
+
+def _values(answer: "pa.Table") -> Iterator[tuple[Any, ...]]:
+    for batch in answer.to_batches(10_000):
+        yield from zip(*(column.to_pylist(maps_as_pydicts="lossy") for column in batch.columns), strict=True)
+
+
+def print_table(names: list[str], rows: list[tuple[Any, ...]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for number, name in enumerate(names):
+        numeric = any(isinstance(row[number], int | float) for row in rows)
+        table.add_column(Text(printable(name)), justify="right" if numeric else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(_table_cell(name, value)) for name, value in zip(names, row, strict=True)))
+    Console(width=None if sys.stdout.isatty() else 10_000).print(table)
+
+
+def show(answer: "pa.Table", format: Format, brief: Callable[[Row], Row] | None = None) -> None:
+    """`brief` picks what the table shows of each row. CSV and JSON have it all."""
+    names = answer.column_names
+    if format is Format.csv:
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow(map(_csv_cell, names))
+        writer.writerows([_csv_cell(_plain(value)) for value in row] for row in _values(answer))
+    elif format is Format.json:
+        print("[", end="")
+        for number, row in enumerate(_values(answer)):
+            print(
+                "," * bool(number),
+                json.dumps(_plain(dict(zip(names, row, strict=True))), ensure_ascii=False),
+                sep="\n",
+                end="",
+            )
+        print("\n]")
+    elif brief and len(answer):
+        rows = [brief(row) for row in answer.slice(0, _TABLE_ROWS).to_pylist()]
+        used = [name for name in rows[0] if any(row[name] is not None for row in rows)]
+        print_table(used, [tuple(row[name] for name in used) for row in rows])
+    elif names and not brief:
+        print_table(names, list(_values(answer.slice(0, _TABLE_ROWS))))
+    if format is Format.table and len(answer) > _TABLE_ROWS:
+        tell(f"These are the first {_TABLE_ROWS:,} of {len(answer):,} rows. --format csv or json prints them all.")
+    if note := fonds.note(answer):
+        tell(note)

@@ -1,0 +1,133 @@
+"""The commands that ask questions: boxes, cells, rows and sql."""
+
+from enum import StrEnum
+from pathlib import Path, PurePosixPath
+from typing import Annotated
+
+import typer
+
+import fonds
+from fonds.cli.options import CensusYear, Format, Heading, Lake, Limit, Output, Reel, Staff
+from fonds.cli.output import Row, show
+
+_PERSON = ("name", "relation", "sex", "age", "birthplace", "occupation")
+
+
+class Level(StrEnum):
+    box = "box"
+    folder = "folder"
+
+
+def _sheet(hit: Row) -> str | None:
+    return hit["file"] and "/".join(PurePosixPath(hit["file"]).parts[-2:])
+
+
+def brief_box(hit: Row) -> Row:
+    evidence = "\n".join(f"{item['kind']}: {item['text'][:90]}" for item in hit["evidence"])
+    shown = {name: hit[name] for name in ("probability", "collection", "box", "folder", "label", "location")}
+    return shown | {"access": None if hit["visibility"] == "public" else hit["visibility"], "evidence": evidence}
+
+
+def brief_cell(hit: Row) -> Row:
+    return {"probability": hit["probability"], "file": _sheet(hit)} | {
+        n: hit[n] for n in ("row", "column", "reading", "cell_id")
+    }
+
+
+def brief_person(hit: Row) -> Row:
+    """A form that has no census columns is shown by its first few."""
+    columns = [name for name in _PERSON if name in hit] or [*hit][3 + ("query" in hit) :][:4]
+    others = [m["name"] for m in hit.get("household") or [] if m["person_id"] != hit["person_id"] and m["name"]]
+    shown = {"query": hit.get("query"), "probability": hit.get("probability"), "row": hit.get("row")}
+    shown |= {name: hit[name] for name in columns} | {
+        "lives with": "; ".join(others[:3] + ["…"] * (len(others) > 3)) or None
+    }
+    return shown | {"citation": hit.get("citation"), "note": hit.get("note")}
+
+
+def boxes(
+    query: Annotated[list[str], typer.Argument(help="What the document is about.")],
+    level: Annotated[Level, typer.Option(help="Rank boxes or folders.")] = Level.box,
+    year: Annotated[str | None, typer.Option(help="A year or a range. It is a hint, and hides nothing.")] = None,
+    collection: Annotated[str | None, typer.Option(help="Search this collection alone.")] = None,
+    limit: Limit = 10,
+    staff: Staff = False,
+    lake: Lake = None,
+    format: Output = Format.table,
+) -> None:
+    """Find which boxes or folders to open."""
+    hits = fonds.open(lake, staff=staff).boxes(" ".join(query), level.value, year, limit, collection=collection)
+    show(hits, format, brief_box)
+
+
+def cells(
+    query: Annotated[list[str] | None, typer.Argument(help="The words to find.")] = None,
+    column: Annotated[str | None, typer.Option(help="Search this column alone, such as name.")] = None,
+    like: Annotated[str | None, typer.Option(help="A cell_id, or an image of one cell, to find the like of.")] = None,
+    year: CensusYear = None,
+    reel: Reel = None,
+    state: Heading = None,
+    county: Heading = None,
+    township: Heading = None,
+    district: Heading = None,
+    sheet: Heading = None,
+    limit: Limit = 10,
+    staff: Staff = False,
+    lake: Lake = None,
+    format: Output = Format.table,
+) -> None:
+    """Find handwritten cells by typed words or by example."""
+    place = {"state": state, "county": county, "township": township, "district": district, "sheet": sheet}
+    typed = " ".join(query) if query else None
+    show(
+        fonds.open(lake, staff=staff).cells(typed, column, limit, like=like, year=year, reel=reel, **place),
+        format,
+        brief_cell,
+    )
+
+
+def _fields(arguments: list[str]) -> dict[str, str]:
+    bare = [argument for argument in arguments if "=" not in argument]
+    pairs = [argument.split("=", 1) for argument in arguments if "=" in argument] + [["name", " ".join(bare)]] * bool(
+        bare
+    )
+    if len(dict(pairs)) < len(pairs):
+        raise fonds.BadInputError(
+            'A field is given twice. Put quotes around a value with spaces: name="Estella Taylor".'
+        )
+    return dict(pairs)
+
+
+def rows(
+    fields: Annotated[list[str] | None, typer.Argument(help='A name, and fields such as age="about 30".')] = None,
+    file: Annotated[Path | None, typer.Option("--from", help="A CSV file with a person on each line.")] = None,
+    year: CensusYear = None,
+    reel: Reel = None,
+    state: Heading = None,
+    county: Heading = None,
+    township: Heading = None,
+    district: Heading = None,
+    sheet: Heading = None,
+    limit: Limit = 10,
+    staff: Staff = False,
+    lake: Lake = None,
+    format: Output = Format.table,
+) -> None:
+    """Find people: fonds rows "Estella Taylor" birthplace=Kansas age=30
+
+    A field is any column of the form, or surname, given_name, birth_year or living_with.
+    """
+    if bool(fields) == bool(file):
+        raise fonds.BadInputError("Give either a person's fields or --from a CSV file, and not both.")
+    place = {"state": state, "county": county, "township": township, "district": district, "sheet": sheet}
+    hits = fonds.open(lake, staff=staff).rows(file or _fields(fields or []), limit, year=year, reel=reel, **place)
+    show(hits, format, brief_person)
+    if file and hits["file"].null_count:
+        raise typer.Exit(1)
+
+
+def sql(
+    query: Annotated[str, typer.Argument(help="DuckDB SQL.")], lake: Lake = None, format: Output = Format.table
+) -> None:
+    """Query the lake's tables. SQL is for staff: it sees every row."""
+    show(fonds.open(lake).sql(query), format)

@@ -1,0 +1,66 @@
+"""Write the demo's archive: an inventory of boxes, and census sheets. All of it is invented."""
+
+import csv
+import tomllib
+from collections.abc import Iterator
+from importlib.resources import files
+from pathlib import Path
+
+import cv2
+
+from fonds.demo.drawing import draw_sheet
+from fonds.demo.town import SOUGHT, townspeople
+from fonds.errors import FondsError
+from fonds.models.forms.template import shipped_templates
+
+BOX_QUERY = "flood damage to a bridge"
+PERSON_QUERY = {"name": f"{SOUGHT['given']} {SOUGHT['surname']}", "age": "about 30", "birthplace": SOUGHT["birthplace"]}
+_COLUMNS = (
+    "collection",
+    "series",
+    "box",
+    "folder",
+    "folder_label",
+    "folder_date",
+    "location",
+    "restricted",
+    "title",
+    "date",
+)
+_SHEETS = ("1a", "1b", "2a")
+
+
+def _inventory() -> Iterator[dict[str, object]]:
+    boxes = tomllib.loads((files(__package__) / "boxes.toml").read_text(encoding="utf-8"))["box"]
+    for number, box in enumerate(boxes, 1):
+        place = {"collection": "Demo Falls town records (invented)", "series": box["series"], "box": number}
+        yield place | {"location": f"Shelf {(number + 3) // 4}", "restricted": box.get("restricted")}
+        for folder, (label, years, *titles) in enumerate(box["folders"], 1):
+            yield place | {"folder": folder, "folder_label": label, "folder_date": years}
+            yield from (place | {"folder": folder, "title": title, "date": years[:4]} for title in titles)
+
+
+def invent(folder: Path) -> list[Path]:
+    """Returns the paths to ingest."""
+    inventory, reel = folder / "inventory.csv", folder / "invented-reel"
+    template, people = shipped_templates()["us-1940"], townspeople()
+    try:
+        reel.mkdir(parents=True, exist_ok=True)
+        with inventory.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, _COLUMNS)
+            writer.writeheader()
+            writer.writerows(_inventory())
+        for number, label in enumerate(_SHEETS):
+            heading = {
+                "state": "Ohio",
+                "county": "Union",
+                "township": "Demo Falls",
+                "district": "80-7",
+                "sheet": label[0],
+            }
+            rows = people[number * template.rows :][: template.rows]
+            scan = draw_sheet(template, rows, heading, seed=number, first_line=41 if label[1] == "b" else 1)
+            (reel / f"sheet-{label}.jpg").write_bytes(cv2.imencode(".jpg", scan)[1].tobytes())
+    except OSError as error:
+        raise FondsError(f"The demo cannot be written to {folder.absolute()}: {error.strerror}") from error
+    return [inventory, reel]

@@ -1,0 +1,100 @@
+"""Score handwriting search on labelled sheets. Every method goes through the public API and the same measures."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import mean
+
+import pyarrow as pa
+
+import fonds
+from fonds.archive import Archive
+from fonds.errors import BadInputError
+from fonds.models.handwriting.alphabet import words
+from fonds.pipelines.formats.tabular import read_delimited
+
+Key = tuple[str, int, str]  # sheet, row, column
+Labels = dict[Key, str]
+_COLUMNS = ("sheet", "row", "column", "text")
+_DEPTH, _TOPS = 1000, (1, 5, 10)
+_UNREADABLE = "?"
+
+
+def read_labels(path: Path) -> Labels:
+    labels = {}
+    try:
+        for line in read_delimited(path.read_bytes(), {name: name for name in _COLUMNS}.get, ", ".join(_COLUMNS)).lines:
+            sheet, row, column, text = (line.values.get(name, "") for name in _COLUMNS)
+            if line.fault or not (sheet and column and row.isdecimal()):
+                raise BadInputError(
+                    f"line {line.number}: {line.fault or 'it needs a sheet, a row number and a column'}"
+                )
+            if text != _UNREADABLE and words(text):
+                labels[sheet.replace("\\", "/"), int(row), column.lower()] = " ".join(words(text))
+    except (OSError, BadInputError) as error:
+        raise BadInputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
+    if not labels:
+        raise BadInputError(f"{path}: no line has a text.")
+    return labels
+
+
+def _labelled_cells(archive: Archive, labels: Labels) -> dict[Key, dict[str, object]]:
+    files, sheet_of = archive.sql("SELECT file FROM scans")["file"].to_pylist(), {}
+    for sheet in {sheet for sheet, _, _ in labels}:
+        if len(matching := [file for file in files if file.endswith("/" + sheet.lstrip("/"))]) != 1:
+            raise BadInputError(f"The labels name the sheet {sheet}, and {len(matching)} scans have that name.")
+        sheet_of[matching[0]] = sheet
+    cells = archive.sql('SELECT cell_id, file, "row", "column", reading FROM cells').to_pylist()
+    return {
+        key: cell for cell in cells if (key := (sheet_of.get(cell["file"], ""), cell["row"], cell["column"])) in labels
+    }
+
+
+def _score_column(
+    archive: Archive, column: str, labels: Labels, cells: dict[Key, dict[str, object]]
+) -> dict[str, list[float]]:
+    """Each measure's value for each query or cell."""
+    key_of, scores = {cell["cell_id"]: key for key, cell in cells.items()}, defaultdict[str, list[float]](list)
+
+    def ranked(query: str | None = None, like: object = None) -> list[Key]:
+        found = archive.cells(query, column, _DEPTH, like=like)["cell_id"].to_pylist()
+        return [key_of[cell] for cell in found if cell in key_of]
+
+    texts = set(labels.values())
+    for query in {word for text in texts for word in text.split() if len(word) > 2} if column == "name" else texts:
+        relevant = {key for key, text in labels.items() if f" {query} " in f" {text} "}
+        ranks = [rank for rank, key in enumerate(ranked(query), 1) if key in relevant]
+        scores["typed_map"].append(sum(found / rank for found, rank in enumerate(ranks, 1)) / len(relevant))
+    for key, text in labels.items():
+        nearest = ranked(like=cells[key]["cell_id"]) if key in cells else []
+        for top in _TOPS:  # as in the paper: the share of the nearest cells that say the same
+            scores[f"example_top_{top}"].append(sum(labels[other] == text for other in nearest[:top]) / top)
+        if archive.settings.method == "reader":
+            scores["read"].append(key in cells and "".join(words(str(cells[key]["reading"]))) == text.replace(" ", ""))
+    return scores
+
+
+def evaluate_cells(labels_file: Path, scans: Path, form: str, methods: Sequence[str]) -> pa.Table:
+    """Percentages for each method and column, and for all columns together."""
+    labels, rows = read_labels(labels_file), []
+    with tempfile.TemporaryDirectory() as lake:
+        report = fonds.open(lake, method="profile" if "profile" in methods else "reader").ingest(scans, form=form)
+        if not report.ok:
+            raise BadInputError("\n".join([f"The scans in {scans} could not all be read.", *map(str, report.problems)]))
+        for method in methods:
+            archive, every = fonds.open(lake, method=method), defaultdict[str, list[float]](list)
+            cells, by_column = _labelled_cells(archive, labels), {}
+            for column in dict.fromkeys(column for _, _, column in labels):
+                by_column[column] = _score_column(
+                    archive, column, {k: t for k, t in labels.items() if k[2] == column}, cells
+                )
+                for measure, values in by_column[column].items():
+                    every[measure] += values
+            for column, scores in [*by_column.items(), ("all", every)]:
+                figures = {measure: round(100 * mean(values), 1) for measure, values in scores.items()}
+                rows.append({"method": method, "column": column, "cells": len(scores["example_top_1"])} | figures)
+    measures = dict.fromkeys(("typed_map", *(f"example_top_{top}" for top in _TOPS), "read"), pa.float64())
+    return pa.Table.from_pylist(
+        rows, pa.schema({"method": pa.string(), "column": pa.string(), "cells": pa.int64()} | measures)
+    )

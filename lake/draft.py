@@ -1,0 +1,77 @@
+"""The next release, while a run is making it. Readers see none of it until it is published."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from datetime import UTC, datetime
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from deltalake.exceptions import DeltaError
+
+from fonds.errors import LakeError
+from fonds.lake import delta
+from fonds.lake.lease import leased
+from fonds.lake.parts import Parts, write_part, write_rows
+from fonds.lake.release import current_release, publish
+from fonds.lake.schema import RELEASED
+from fonds.lake.snapshot import Row, Snapshot, dataset_of
+from fonds.lake.storage import Storage
+
+
+class Draft(Snapshot):
+    def __init__(self, storage: Storage) -> None:
+        self._start = current_release(storage)
+        super().__init__(storage, deepcopy(self._start))
+
+    def snapshot(self) -> Snapshot:
+        """The draft as it stands, for workers to read."""
+        return Snapshot(self.storage, deepcopy(self.release))
+
+    def attach(self, parts: Parts) -> None:
+        for table, paths in parts.items():
+            self.release.tables[table] = sorted({*self.parts(table), *paths})
+
+    def add(self, table: str, rows: list[Row]) -> None:
+        self.attach(write_rows(self.storage, {table: rows}))
+
+    def replace(self, table: str, rows: list[Row]) -> None:
+        self.release.tables[table] = []
+        self.add(table, rows)
+
+    def update(self, table: str, where: pc.Expression, change: Callable[[pa.Table], pa.Table]) -> None:
+        """Replace the rows that match with `change` of them. Only the files that hold any are rewritten."""
+        parts = []
+        for part in self.parts(table):
+            dataset = dataset_of(self.storage, [part], RELEASED[table])
+            if dataset.count_rows(where):
+                rows = dataset.to_table()
+                kept = rows.filter(~where | where.is_null())
+                parts += write_part(self.storage, table, pa.concat_tables([kept, change(rows.filter(where))]))
+            else:
+                parts.append(part)
+        self.release.tables[table] = sorted(set(parts))
+
+    def delete(self, table: str, where: pc.Expression) -> None:
+        self.update(table, where, lambda rows: rows.slice(0, 0))
+
+    def publish(self) -> None:
+        start, release = self._start, self.release
+        for name in RELEASED:
+            parts = release.tables.setdefault(name, [])
+            if parts != start.tables.get(name) or delta.is_ahead(self.storage, name, start.versions[name]):
+                release.versions[name] = delta.commit(self.storage, name, parts)
+        release.number, release.published = start.number + 1, datetime.now(UTC).isoformat(timespec="seconds")
+        publish(self.storage, release)
+        self._start = deepcopy(release)
+
+
+@contextmanager
+def writing(storage: Storage, patience: float, waiting: Callable[[], None] = lambda: None) -> Iterator[Draft]:
+    """Hold the lease, and start from the current release."""
+    current_release(storage)  # leave no trace in what is not ours to write
+    try:
+        with leased(storage, patience, waiting):
+            yield Draft(storage)
+    except (OSError, DeltaError) as error:
+        raise LakeError(f"The lake at {storage.url} cannot be written, and is as it was: {error}") from error

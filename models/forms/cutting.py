@@ -1,0 +1,68 @@
+"""Cut a registered scan into the images that the reader is shown."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from fonds.models.forms.registration import Registration
+from fonds.models.handwriting.strip import HEIGHT, MARGIN_ABOVE, MARGIN_BELOW, MARGIN_BESIDE, Grey
+
+ROW = round(HEIGHT / (1 + MARGIN_ABOVE + MARGIN_BELOW))  # pixels in a row of the flattened table
+_ABOVE, _BESIDE = round(MARGIN_ABOVE * ROW), round(MARGIN_BESIDE * ROW)
+_COARSE = 5  # the warp is worked out for every fifth pixel and interpolated
+Box = tuple[float, float, float, float]
+
+
+def flattened(scan: Grey, registration: Registration, box: Box, row: float) -> Grey:
+    """The part of the form within `box`, upright and positive, at `row` pixels a row."""
+    left, top, right, bottom = box
+    width, height = round((right - left) * row), round((bottom - top) * row)
+    x, y = ((np.arange(-(-size // _COARSE) + 2) - 0.5) * _COARSE / row for size in (width, height))
+    where = cv2.resize(registration.locate(left + x, top + y), None, fx=_COARSE, fy=_COARSE)
+    where = where[_COARSE : _COARSE + height, _COARSE : _COARSE + width]
+    # Sample at the scan's own resolution or finer, then average down, so that no hairline is stepped over.
+    finer = max(1, round(float(np.hypot(*(where[-1, 0] - where[0, 0]))) / height + 0.2))
+    image = cv2.remap(
+        scan, cv2.resize(where, None, fx=finer, fy=finer), None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+    )
+    image = cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
+    return 255 - image if registration.view.ruling.negative else image
+
+
+def bounds_of(corners: NDArray[np.float32]) -> NDArray[np.float32]:
+    """For a mesh of points, each mesh cell's x0, y0, x1, y1 on the scan."""
+    four = np.stack([corners[:-1, :-1], corners[:-1, 1:], corners[1:, :-1], corners[1:, 1:]])
+    return np.concatenate([four.min(0), four.max(0)], -1)
+
+
+@dataclass(frozen=True)
+class Table:
+    """A sheet's table, flattened so that each cell is a slice."""
+
+    image: Grey
+    edges: NDArray[np.intp]
+    bounds: NDArray[np.float32]  # row x column x 4, on the scan
+
+    @classmethod
+    def cut(cls, scan: Grey, registration: Registration) -> "Table":
+        template = registration.template
+        box = (-_BESIDE / ROW, -_ABOVE / ROW, template.edges[-1] + _BESIDE / ROW, template.rows + 0.3)
+        corners = registration.locate(template.edges, np.arange(template.rows + 1.0))
+        edges = np.rint(template.edges * ROW).astype(np.intp)
+        return cls(flattened(scan, registration, box, ROW), edges, bounds_of(corners))
+
+    def cell(self, row: int, column: int) -> Grey:
+        """Rows and columns count from 0."""
+        return self.image[row * ROW : row * ROW + HEIGHT, self.edges[column] : self.edges[column + 1] + 2 * _BESIDE]
+
+    def inked(self) -> NDArray[np.bool_]:
+        """Row x column: false for cells so bare that the reader need not see them."""
+        paper = cv2.morphologyEx(self.image, cv2.MORPH_CLOSE, np.ones((9, 9), np.uint8))
+        dark = (self.image < 0.86 * paper).astype(np.uint8)
+        sums = cv2.integral(dark)
+        tops = np.arange(len(self.bounds))[:, None] * ROW + _ABOVE + 4
+        lefts, rights = self.edges[:-1] + _BESIDE + 3, np.maximum(self.edges[1:], self.edges[:-1] + _BESIDE + 4)
+        bottoms = tops + ROW - 7
+        return sums[bottoms, rights] - sums[tops, rights] - sums[bottoms, lefts] + sums[tops, lefts] >= 6

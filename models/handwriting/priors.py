@@ -1,0 +1,81 @@
+"""How much a column's vocabulary may sway the network, and how likely a typed word is beforehand.
+
+The network's probabilities already lean towards the texts it was trained on. A text's weight is its
+frequency in the column over that leaning, so weights average about 1. An unlisted text always keeps the
+column's `openness` as its weight: a list can make a word likelier, but never hide another.
+
+The numbers are set on writers held out of training; `benchmarks/calibration.py` scores them.
+"""
+
+import math
+from functools import cache
+
+import numpy as np
+
+from fonds.models.handwriting.alphabet import squeezed
+from fonds.models.handwriting.frames import Scores
+from fonds.models.handwriting.vocabulary import frequencies
+
+TEMPERATURE = 1.0  # the network is surer of itself than a new hand warrants
+TRUST = 0.8  # the power to which a ratio of frequencies is raised
+LEANING = (1.0, 1.5)  # -ln of the network's own prior: for a word, and for each of its letters
+
+_OPENNESS = {
+    "sex": 0.003,
+    "age": 0.01,
+    "marital_status": 0.01,
+    "race": 0.01,
+    "yes_no": 0.03,
+    "relation": 0.03,
+    "name": 0.1,
+}
+_OPENNESS |= {"occupation": 0.25, "industry": 0.4, "residence": 0.4, "text": 1.0}
+_WORDS_IN_NAME = 2.0
+
+
+def openness(holds: str) -> float:
+    """The share of a column's cells that say something unlisted."""
+    return _OPENNESS.get(holds, 0.05)
+
+
+def leaning(letters: Scores | float) -> Scores:
+    return np.exp(-LEANING[0] - LEANING[1] * np.minimum(letters, 11))
+
+
+def boost(frequency: Scores | float, letters: Scores | float) -> Scores:
+    """What being listed adds to a text's weight."""
+    return (frequency / leaning(letters)) ** TRUST
+
+
+def name_frequency(word: str, surname: float = 0.45) -> float:
+    """Among the words of names, when a share `surname` of them are surnames."""
+    if len(word) == 1:
+        return 0.004 * word.isalpha()
+    return surname * frequencies("surname").get(word, 0) + (1 - surname) * frequencies("given_name").get(word, 0)
+
+
+def name_weight(word: str, surname: float = 0.45) -> float:
+    return openness("name") + float(boost(name_frequency(word, surname), len(word)))
+
+
+def phrase_weight(words: tuple[str, ...]) -> float:
+    """`mc farland` may be one name or two."""
+    return max(math.prod(map(name_weight, words)), name_weight("".join(words)))
+
+
+@cache
+def spellings(holds: str) -> dict[str, tuple[str, float]]:
+    """A vocabulary by letters and digits alone: how each entry is usually written, and its frequency."""
+    merged: dict[str, tuple[str, float]] = {}
+    for text, share in ({} if holds == "text" else frequencies(holds)).items():
+        written, before = merged.get(key := squeezed(text), (text, 0))
+        merged[key] = written, before + share
+    return merged
+
+
+def expected_share(holds: str, words: tuple[str, ...]) -> float:
+    """The share of a column's cells that would be expected to hold `words`."""
+    if holds == "name":
+        return math.prod(min(1, _WORDS_IN_NAME * name_weight(word) * float(leaning(len(word)))) for word in words)
+    key = "".join(words)
+    return spellings(holds).get(key, ("", 0))[1] + openness(holds) * float(leaning(len(key)))

@@ -1,0 +1,123 @@
+"""Read a column whose cells each hold one value, with the help of its vocabulary and of each other."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from fonds.models.handwriting import priors
+from fonds.models.handwriting.alphabet import (
+    BLANK,
+    CHARACTERS,
+    DASH,
+    DITTO,
+    FIRST_MARK,
+    SPACE,
+    best_path,
+    squeezed,
+)
+from fonds.models.handwriting.frames import Frames
+from fonds.models.handwriting.lexicon import Lexicon, chance_of
+from fonds.models.handwriting.reading import REPEAT, Reading, capitalised
+
+_MARKS = [CHARACTERS.index(DASH), CHARACTERS.index(DITTO)]
+_DITTO_WORD = "do"
+_DASH_REPEATS = ("place", "county", "residence", "language", "race")  # elsewhere a dash means "none"
+_EVER_NEW = ("age", "number", "year", "text")  # one cell's value says nothing of the next one's
+_VOCABULARY_WORTH = 10  # how many cells of the sheet itself count as much as the general vocabulary
+_LEAST_GUESS, _MOST_GUESSES = 0.003, 6
+
+
+@cache
+def _weights(holds: str) -> dict[str, float]:
+    listed = {key: share for key, (_, share) in priors.spellings(holds).items() if key}
+    if holds in (*_DASH_REPEATS, "occupation", "industry", "relation"):
+        listed[_DITTO_WORD] = 0.005
+    return {key: float(priors.boost(share, len(key))) for key, share in listed.items()}
+
+
+@cache
+def _lexicon(holds: str) -> Lexicon:
+    return Lexicon(list(_weights(holds)), np.array(list(_weights(holds).values())))
+
+
+@dataclass
+class _Cell:
+    frames: Frames
+    chances: dict[str, float]  # the network's probability of each spelling that is in the running
+    seen: str  # the best path
+    empty: float
+    dash: float
+    ditto: float
+
+    @classmethod
+    def of(cls, frames: Frames, holds: str) -> "_Cell":
+        seen = best_path(frames).strip(' ,-"&/')
+        wordless = frames[:, BLANK] + frames[:, SPACE] + frames[:, FIRST_MARK:].sum(1)
+        dashes, dittos = frames[:, _MARKS].T
+        bare, no_ditto, no_letter = np.prod([wordless - dashes - dittos, wordless - dittos, wordless], 1).tolist()
+        chances = _lexicon(holds).candidates(frames, max(priors.openness(holds), no_letter))
+        if (key := squeezed(seen)) and key not in chances:
+            chances[key] = chance_of(frames, key)
+        return cls(frames, chances, seen, bare, no_ditto - bare, no_letter - no_ditto)
+
+    def posterior(self, weights: dict[str, float], openness: float) -> tuple[dict[str, float], float]:
+        """Each spelling's probability, and the sum that it was divided by."""
+        worth = {key: chance * (weights.get(key, 0) + openness) for key, chance in self.chances.items()}
+        worth |= {"": self.empty, DASH: self.dash * max(openness, 0.3), DITTO: self.ditto * max(openness, 0.3)}
+        rest = max(0, 1 - sum(self.chances.values()) - self.empty - self.dash - self.ditto)
+        total = sum(worth.values()) + openness * rest
+        return {key: value / total for key, value in worth.items()}, total
+
+
+def _reading(
+    cell: _Cell, posterior: dict[str, float], unlisted: float, written_as: dict[str, str], holds: str
+) -> Reading:
+    ranked = sorted(posterior, key=posterior.__getitem__, reverse=True)
+    best, empty = ranked[0], posterior[""]
+    if not best and empty < 0.5:  # something is there, however hard to read
+        best = ranked[1]
+    marks = [DITTO, _DITTO_WORD, *[DASH] * (holds in _DASH_REPEATS)]
+    listed = priors.spellings(holds)
+
+    def text(key: str) -> str:
+        return listed[key][0] if key in listed else written_as.get(key, key)
+
+    likely = [key for key in ranked if key.isalnum() and posterior[key] >= _LEAST_GUESS][:_MOST_GUESSES]
+    return Reading(
+        text=REPEAT if best == DASH else best and capitalised(text(best)),
+        confidence=posterior[best],
+        written=1 - empty,
+        repeats=sum(posterior.get(mark, 0) for mark in marks),
+        frames=cell.frames,
+        fits=np.zeros(len(cell.frames)),
+        guesses={text(key): posterior[key] for key in likely},
+        unlisted=unlisted,
+    )
+
+
+def read_values(column: Sequence[Frames], holds: str) -> list[Reading]:
+    """Read one sheet's cells of a column. A value that is clear in some cells helps to read the others."""
+    cells = [_Cell.of(frames, holds) for frames in column]
+    weights, openness = _weights(holds), priors.openness(holds)
+    written_as = {squeezed(cell.seen): cell.seen for cell in cells if squeezed(cell.seen)}
+    alone = [cell.posterior(weights, openness) for cell in cells]
+    counts: Counter[str] = Counter()
+    for posterior, _ in alone * (holds not in _EVER_NEW):
+        counts.update({key: p for key, p in posterior.items() if key.isalnum()})
+    usual = [key for key, count in counts.items() if count > 0.3]
+    filled = _VOCABULARY_WORTH + sum(counts.values())
+    lengths, tally = np.array([len(key) for key in usual], float), np.array([counts[key] for key in usual], float)
+    general = _VOCABULARY_WORTH / filled
+    on_sheet = Lexicon(usual, priors.boost(tally / filled, lengths))
+    readings = []
+    for cell, (own, total) in zip(cells, alone, strict=True):
+        cell.chances |= on_sheet.candidates(cell.frames, total * general)
+        others = np.maximum(tally - [own.get(key, 0) for key in usual], 0)  # a cell must not vouch for itself
+        local = dict(zip(usual, priors.boost(others / filled, lengths).tolist(), strict=True))
+        mixed = {key: general * weights.get(key, 0) + local.get(key, 0) for key in cell.chances}
+        posterior, total = cell.posterior(mixed, openness * general)
+        readings.append(_reading(cell, posterior, openness * general / total, written_as, holds))
+    return readings

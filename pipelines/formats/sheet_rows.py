@@ -1,0 +1,97 @@
+"""On a worker: from a scan's bytes to its rows of `scans`, `sheets`, `headings` and `cells`."""
+
+from functools import lru_cache
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from fonds.lake.schema import cell_id, sheet_id
+from fonds.lake.snapshot import Row
+from fonds.lake.storage import Storage
+from fonds.models.forms.cutting import Table
+from fonds.models.forms.registration import NotThisFormError, Registration, register
+from fonds.models.forms.ruling import find_ruling
+from fonds.models.forms.sheet import WORKING_SIZE, Cell, first_line, read_cells, read_heading
+from fonds.models.handwriting.frames import pack
+from fonds.models.handwriting.profile import profile_of
+from fonds.models.handwriting.reader import Reader
+from fonds.models.handwriting.vectors import vector_of
+from fonds.models.images import Decoded, decode
+from fonds.pipelines.formats.sheets import SheetStep
+from fonds.pipelines.records import Contents, Problem, Source
+
+
+@lru_cache(maxsize=2)
+def _reader(lake: str, model: str) -> Reader:
+    return Reader(Storage(lake).read(model))
+
+
+def _cell_row(cell: Cell, sheet: int, registration: Registration, scan: Decoded, step: SheetStep) -> Row:
+    column, reading = registration.template.columns[cell.column - 1], cell.reading
+    packed = pack(reading.frames, reading.fits)
+    x0, y0, x1, y1 = (round((bound + 0.5) * scan.shrink) for bound in cell.bounds.tolist())
+    return {
+        "cell_id": cell_id(sheet, cell.row, cell.column),
+        "row": cell.row,
+        "column": column.name,
+        "holds": column.holds,
+        "reading": reading.text,
+        "confidence": round(reading.confidence, 3),
+        "x0": max(x0, 0),
+        "y0": max(y0, 0),
+        "x1": min(x1, scan.width),
+        "y1": min(y1, scan.height),
+        "repeats": round(reading.repeats, 3),
+        "guesses": list(reading.guesses.items()),
+        "unlisted": reading.unlisted,
+        "probabilities": packed.tobytes(),
+        "vector": vector_of(packed).tobytes(),
+        "profile": profile_of(cell.image).tobytes() if step.method == "profile" else None,
+    }
+
+
+def _sheet_row(registration: Registration, scan: Decoded, line: int | None) -> Row:
+    template = registration.template
+    corners = (registration.locate(template.edges, np.arange(template.rows + 1.0)) + 0.5) * scan.shrink
+    return {
+        "form": template.name,
+        "title": template.title or template.name,
+        "year": template.year,
+        "side": None if None in (line, template.back_starts_at, template.line_numbers) else "A" if line == 1 else "B",
+        "first_line": line,
+        "rows": template.rows,
+        "columns": [(column.name, column.holds) for column in template.columns],
+        "corners": np.rint(corners).astype(np.int32).ravel(),
+        "turns": registration.view.turns,
+        "negative": registration.view.ruling.negative,
+        "fit": registration.fit,
+    }
+
+
+def read_scan(data: bytes, source: Source, storage: Storage, step: SheetStep) -> Contents:
+    scan, sheet, reel = decode(data, WORKING_SIZE), sheet_id(source.hash), source.reel
+    shared = {"sheet_id": sheet, "reel": reel, "reader": PurePosixPath(step.reader).stem}
+    scan_row = shared | {"hash": source.hash, "original": source.original, "width": scan.width, "height": scan.height}
+    try:
+        registration = register(find_ruling(scan.pixels), step.templates)
+    except NotThisFormError as reason:
+        return Contents(
+            {"scans": [scan_row | {"set_aside": str(reason)}]}, [Problem(source.file, "set aside", str(reason))]
+        )
+    reader = _reader(storage.url, step.reader)
+    cells = read_cells(Table.cut(scan.pixels, registration), registration, reader)
+    headings = [
+        {
+            "field": field,
+            "reading": r.text,
+            "confidence": r.confidence,
+            "probabilities": pack(r.frames, r.fits).tobytes(),
+        }
+        for field, r in read_heading(scan.pixels, registration, reader).items()
+    ]
+    tables = {
+        "sheets": [_sheet_row(registration, scan, first_line(scan.pixels, registration, reader))],
+        "headings": headings,
+        "cells": [_cell_row(cell, sheet, registration, scan, step) for cell in cells],
+    }
+    return Contents({"scans": [scan_row]} | {name: [shared | row for row in rows] for name, rows in tables.items()})

@@ -1,0 +1,65 @@
+"""What all searches share: their limits, how hits are ranked, and the note that goes with an answer."""
+
+import numbers
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from fonds.errors import BadInputError
+
+MAX_LIMIT = 1_000_000
+LIKELY = 0.5
+Years = int | str | Sequence[int] | range
+
+
+def checked_limit(limit: int) -> int:
+    if isinstance(limit, bool) or not isinstance(limit, numbers.Integral) or not 0 <= limit <= MAX_LIMIT:
+        raise BadInputError(f"limit must be a whole number from 0 to {MAX_LIMIT:,}, not {limit!r}.")
+    return int(limit)
+
+
+def checked_text(text: object, most: int) -> str:
+    text = "" if text is None else str(text).encode(errors="replace").decode().strip()
+    if not text:
+        raise BadInputError("The query is empty.")
+    if len(text) > most:
+        raise BadInputError(f"The query has {len(text):,} characters; the limit is {most:,}.")
+    return text
+
+
+def year_span(year: Years) -> tuple[int, int]:
+    """`1964`, `(1960, 1965)`, `range(1960, 1966)`, `"1960-1965"` or `"1960s"`."""
+    if isinstance(year, range):
+        year = (year[0], year[-1]) if year else ()
+    text = "-".join(map(str, year)) if isinstance(year, list | tuple) else str(year)
+    if not (
+        found := re.fullmatch(r"\s*(\d{1,4})(?:\.0)?(?:(s)|\s*(?:-|\u2013|to|/|\.\.)\s*(\d{1,4})(?:\.0)?)?\s*", text)
+    ):
+        raise BadInputError(f"{year!r} is not a year or a range of years, such as 1964 or 1960-1965.")
+    first, last = found[1], found[3] or found[1]
+    last = first[:2] + last if len(first) == 4 and len(last) == 2 else last
+    start, end = sorted((int(first), int(last) + 9 * bool(found[2])))
+    return start, end
+
+
+def best_first(scores: NDArray[np.floating], limit: int) -> NDArray[np.intp]:
+    """The places of the highest scores. Equal ones keep their order."""
+    if 0 < limit < len(scores):
+        contenders = np.flatnonzero(scores >= np.partition(scores, -limit)[-limit])
+        return contenders[np.argsort(-scores[contenders], kind="stable")[:limit]]
+    return np.argsort(-scores, kind="stable")[:limit]
+
+
+def with_note(answer: pa.Table, note: str | None) -> pa.Table:
+    return answer.replace_schema_metadata({"note": note}) if note else answer
+
+
+def note_of(answer: pa.Table) -> str | None:
+    return (answer.schema.metadata or {}).get(b"note", b"").decode() or None
+
+
+def counted(count: int | np.integer, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

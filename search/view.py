@@ -1,0 +1,41 @@
+"""One release as the public or the staff see it, with whatever searches have loaded from it."""
+
+import threading
+from collections.abc import Callable, Hashable
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import pyarrow.compute as pc
+
+from fonds.lake.release import Release
+from fonds.lake.snapshot import PUBLIC, Snapshot
+from fonds.lake.storage import Storage
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+class View(Snapshot):
+    def __init__(self, storage: Storage, release: Release, *, staff: bool) -> None:
+        super().__init__(storage, release)
+        self.staff, self.loaded, self.lock = staff, dict[Hashable, Any](), threading.RLock()
+
+    @property
+    def readable(self) -> pc.Expression:
+        """The rows whose text and images may be shown."""
+        return pc.scalar(True) if self.staff else PUBLIC
+
+
+def per_release(load: Callable[Concatenate[View, Arguments], Result]) -> Callable[Concatenate[View, Arguments], Result]:
+    """Load once for each view and arguments. A new release is a new view, so nothing goes stale."""
+
+    @wraps(load)
+    def remembered(view: View, /, *arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        key = load, arguments, tuple(options.items())
+        if key not in view.loaded:
+            with view.lock:
+                if key not in view.loaded:
+                    view.loaded[key] = load(view, *arguments, **options)
+        return view.loaded[key]
+
+    return remembered
