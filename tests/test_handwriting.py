@@ -63,7 +63,7 @@ def test_scores_equal_the_sum_over_all_paths(seed):
     )
     listed = ["a", "aa", "ab", "aba", "b", "bb"]
     exact = {word: sum(chance for text, chance in texts.items() if text.replace(" ", "") == word) for word in listed}
-    assert Lexicon(listed, np.ones(6)).candidates(frames, 0) == pytest.approx(exact, rel=1e-4)
+    assert Lexicon(dict.fromkeys(listed, 1)).candidates(frames, 0) == pytest.approx(exact, rel=1e-4)
     assert chance_of(frames, "aba") == pytest.approx(exact["aba"], rel=1e-4)
 
 

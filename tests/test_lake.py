@@ -30,7 +30,7 @@ def files_in(storage):
 
 
 def files_at_head(storage):
-    return sorted(DeltaTable(storage.url_of("tables/problems")).to_pyarrow_table()["file"].to_pylist())
+    return sorted(DeltaTable(storage.url_of("tables/problems")).to_pyarrow_dataset().to_table()["file"].to_pylist())
 
 
 OPERATIONS = st.tuples(
@@ -118,9 +118,8 @@ def test_plain_duckdb_and_delta_read_a_release(copy):
     paths = [f"{copy.url}/{part}" for part in release["tables"]["cells"]]
     count = one(copy, "SELECT count(*) FROM cells")
     assert duckdb.execute("SELECT count(*) FROM read_parquet(?)", [paths]).fetchone() == (count,)
-    assert (
-        DeltaTable(f"{copy.url}/tables/cells", release["versions"]["cells"]).to_pyarrow_table().num_rows == count > 500
-    )
+    pinned = DeltaTable(f"{copy.url}/tables/cells", release["versions"]["cells"])
+    assert pinned.to_pyarrow_dataset().count_rows() == count > 500
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+import torch
 
 from fonds.models.handwriting.alphabet import CLASSES
 from fonds.models.handwriting.pen import stroke_font
@@ -27,6 +28,7 @@ def test_training_learns_resumes_and_exports_a_reader(tmp_path, monkeypatch, cap
     pq.write_table(table.rename_columns({"sheet": "page"}), "open-lines.parquet")
     assert {cell.page for cell in Corpus.load(tmp_path).cells} == {"a", "b"}
 
+    torch.set_num_threads(1)
     monkeypatch.setattr(recipe, "FRAMES", 256)
     with caplog.at_level(logging.INFO, "fonds"):
         train_reader(tmp_path, None, tmp_path / "out", 4)

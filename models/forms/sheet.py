@@ -1,25 +1,22 @@
-"""Read a whole sheet: its cells, its heading, and which side of the form it is."""
+"""Read the cells of a registered sheet."""
 
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fonds.models.forms.cutting import ROW, Box, Table, flattened
+from fonds.models.forms.cutting import Table, flattened
 from fonds.models.forms.registration import Registration
-from fonds.models.handwriting.alphabet import BLANK, CHARACTERS, DASH
+from fonds.models.handwriting.alphabet import CLASSES, FIRST_MARK, SPACE
 from fonds.models.handwriting.frames import FLOOR, Frames
-from fonds.models.handwriting.lexicon import chance_of
 from fonds.models.handwriting.reader import Reader, read_column
 from fonds.models.handwriting.reading import Reading
-from fonds.models.handwriting.strip import HEIGHT, MARGIN_ABOVE, MARGIN_BELOW, Grey
-from fonds.models.handwriting.values import read_values
-from fonds.models.handwriting.vocabulary import counties, variants
+from fonds.models.handwriting.strip import HEIGHT, Grey, ink_of
 
 WORKING_SIZE = 2800  # pixels along a scan's longer side that are enough to read it
 _WORTH_KEEPING = 0.04  # a cell this likely to hold writing stays searchable, with no reading
-_ZOOMS = (1.0, 1.35, 1.8)  # headings are written in any size
-_DIGIT_OF = {"o": "0", "l": "1", "i": "1", "z": "2", "s": "5", "b": "6", "g": "9", "q": "9", "y": "4", "/": "1"}
+_LINE = 0.72  # the height of each half of a cell with two lines, margins included, in rows
 
 
 @dataclass(frozen=True)
@@ -31,68 +28,43 @@ class Cell:
     reading: Reading
 
 
-def read_cells(table: Table, registration: Registration, reader: Reader) -> list[Cell]:
-    inked, cells = table.inked(), []
-    for number, column in enumerate(registration.template.columns):
-        rows = np.flatnonzero(inked[:, number]).tolist() if column.holds != "print" else []
-        images = [table.cell(row, number) for row in rows]
-        readings = read_column(reader.frames(images), column.holds) if rows else []
-        for row, image, reading in zip(rows, images, readings, strict=True):
+def _clarity(frames: Frames) -> float:
+    """The number of letters that the network is sure of, less those that it is not."""
+    letters = frames[:, SPACE + 1 : FIRST_MARK]
+    return float((2 * letters.max(1) - letters.sum(1)).sum())
+
+
+def _is_crowded(image: Grey, frames: Frames) -> bool:
+    """Whether a cell that reads badly has about as much ink at the top as at the foot, as two lines do."""
+    letters = frames[:, SPACE + 1 : FIRST_MARK].sum()
+    if image.shape[1] < 2 * HEIGHT or _clarity(frames) > 0.6 * letters:
+        return False
+    ink = ink_of(image)[:, 6:-6] > 0.4
+    return bool(ink[5:12].mean() > max(0.08, 0.5 * ink[17:24].mean()))
+
+
+def _two_lines(scan: Grey, registration: Registration, row: int, column: int, reader: Reader) -> Frames:
+    """A cell read as two lines of small writing, one after the other."""
+    left, right = registration.template.edges[column : column + 2]
+    boxes = ((left, row + top, right, row + top + _LINE) for top in (-0.12, 1.12 - _LINE))
+    upper, lower = reader.frames([flattened(scan, registration, box, HEIGHT / _LINE) for box in boxes])
+    gap = np.where(np.arange(CLASSES) == SPACE, 1, FLOOR).astype(np.float32)
+    return np.vstack([upper, gap, lower])
+
+
+def read_cells(scan: Grey, registration: Registration, reader: Reader) -> list[Cell]:
+    table, columns = Table.cut(scan, registration), registration.template.columns
+    places = [(row, n) for n, row in np.argwhere(table.inked().T).tolist() if columns[n].holds != "print"]
+    images = {place: table.cell(*place) for place in places}
+    frames = dict(zip(places, reader.frames(list(images.values())), strict=True))
+    for place in (place for place in places if _is_crowded(images[place], frames[place])):
+        if _clarity(both := _two_lines(scan, registration, *place, reader)) > _clarity(frames[place]) + 3:
+            frames[place] = both
+    cells = []
+    for number, group in groupby(places, lambda place: place[1]):
+        column = list(group)
+        readings = read_column([frames[place] for place in column], columns[number].holds)
+        for place, reading in zip(column, readings, strict=True):
             if reading.written > _WORTH_KEEPING:
-                cells.append(Cell(row + 1, number + 1, image, table.bounds[row, number], reading))
+                cells.append(Cell(place[0] + 1, number + 1, images[place], table.bounds[place], reading))
     return cells
-
-
-def _as_digits(frames: Frames) -> Frames:
-    """Where only a number can stand, a letter that looks like a digit is that digit."""
-    digits = frames.copy()
-    for letter, digit in _DIGIT_OF.items():
-        digits[:, CHARACTERS.index(digit)] += frames[:, CHARACTERS.index(letter)]
-    digits[:, [n for n, c in enumerate(CHARACTERS) if n != BLANK and not c.isdigit() and c not in (" ", DASH)]] = FLOOR
-    return digits / digits.sum(1, keepdims=True)
-
-
-def _field(scan: Grey, registration: Registration, box: Box, reader: Reader, holds: str, *, number: bool) -> Reading:
-    left, top, right, bottom = box
-    images = []
-    for height in ((bottom - top) * zoom for zoom in _ZOOMS):
-        wider = (left, bottom - (1 + MARGIN_ABOVE) * height, right, bottom + MARGIN_BELOW * height)
-        images.append(flattened(scan, registration, wider, HEIGHT / (wider[3] - wider[1])))
-    readings = [read_values([_as_digits(frames) if number else frames], holds)[0] for frames in reader.frames(images)]
-
-    def merit(reading: Reading) -> float:  # a smaller image loses characters, and is then surer of the rest
-        agreeing = sum(other.confidence for other in readings if other.text == reading.text)
-        return (
-            len(reading.text) * (agreeing / len(readings)) ** (1 / max(1, len(reading.text))) + reading.confidence / 100
-        )
-
-    return max(readings, key=merit)
-
-
-def read_heading(scan: Grey, registration: Registration, reader: Reader) -> dict[str, Reading]:
-    found: dict[str, Reading] = {}
-    boxes = registration.template.heading
-    for field in sorted(boxes, key=lambda field: field != "state"):
-        holds = {"state": "state", "county": "county", "sheet": "number"}.get(field, "text")
-        if field == "county" and "state" in found and found["state"].confidence > 0.8:
-            state = variants("place", found["state"].text.lower())[0]
-            holds = f"county/{state}" if state in counties() else holds
-        found[field] = _field(scan, registration, boxes[field], reader, holds, number=field in ("district", "sheet"))
-    return found
-
-
-def first_line(scan: Grey, registration: Registration, reader: Reader) -> int | None:
-    """The printed number of the first row, by reading the numbers of several. None if they cannot be read."""
-    template = registration.template
-    if template.back_starts_at is None or template.line_numbers is None:
-        return 1
-    left, right = template.line_numbers
-    column = flattened(scan, registration, (left - 0.1, -MARGIN_ABOVE, right + 0.1, template.rows + 1), ROW)
-    rows = range(0, template.rows, 2)
-    frames = [_as_digits(f) for f in reader.frames([column[row * ROW : row * ROW + HEIGHT] for row in rows])]
-
-    def support(start: int) -> float:
-        return sum(np.log(chance_of(f, str(start + row)) + 1e-3) for row, f in zip(rows, frames, strict=True))
-
-    lead = support(template.back_starts_at) - support(1)
-    return None if abs(lead) < 5 else template.back_starts_at if lead > 0 else 1

@@ -1,6 +1,6 @@
 """A list of texts, searched for the ones that a cell's frames could spell."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import lru_cache
 
 import numpy as np
@@ -86,11 +86,11 @@ def _search(trie: Trie, weights: Scores, frames: Frames, bar: float, best: Score
 class Lexicon:
     """Spellings hold letters and digits only; gaps and punctuation in the writing are passed over."""
 
-    def __init__(self, spellings: Sequence[str], weights: Scores) -> None:
-        self.spellings, self.weights = spellings, weights
-        raw = np.array(spellings, f"S{LONGEST}")
+    def __init__(self, weights: Mapping[str, float]) -> None:
+        self.spellings, self.weights = list(weights), np.array([*weights.values()], np.float64)
+        raw = np.array(self.spellings, f"S{LONGEST}")
         order = np.argsort(raw).astype(np.int32)
-        self._trie = _build(_CLASS_OF_BYTE[raw[order].view(np.uint8).reshape(-1, LONGEST)], order, weights)
+        self._trie = _build(_CLASS_OF_BYTE[raw[order].view(np.uint8).reshape(-1, LONGEST)], order, self.weights)
 
     def candidates(self, frames: Frames, bar: float, most: int = 12) -> dict[str, float]:
         """The network's probability of each likely spelling. What cannot come near `bar`, weighted, is left out."""
@@ -100,7 +100,7 @@ class Lexicon:
 
 @lru_cache(maxsize=4096)
 def _only(spelling: str) -> Lexicon:
-    return Lexicon([spelling], np.ones(1))
+    return Lexicon({spelling: 1})
 
 
 def chance_of(frames: Frames, spelling: str) -> float:

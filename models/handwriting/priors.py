@@ -8,17 +8,16 @@ The numbers are set on writers held out of training; `benchmarks/calibration.py`
 """
 
 import math
-from functools import cache
-
-import numpy as np
+from functools import cache, lru_cache
 
 from fonds.models.handwriting.alphabet import squeezed
-from fonds.models.handwriting.frames import Scores
 from fonds.models.handwriting.vocabulary import frequencies
 
-TEMPERATURE = 1.0  # the network is surer of itself than a new hand warrants
-TRUST = 0.8  # the power to which a ratio of frequencies is raised
-LEANING = (1.0, 1.5)  # -ln of the network's own prior: for a word, and for each of its letters
+TEMPERATURE = 1.3  # the network is surer of itself than a new hand warrants
+TRUST = 1.0  # the power to which a ratio of frequencies is raised
+WORD_COST, LETTER_COST = 3.0, 1.7  # -ln of the network's own prior: for a word, and for each of its letters
+SURPRISE = 2.0  # ln of how much rarer a typed name is than that prior says
+_DIGIT_COST = math.log(10)
 
 _OPENNESS = {
     "sex": 0.003,
@@ -29,22 +28,23 @@ _OPENNESS = {
     "relation": 0.03,
     "name": 0.1,
 }
-_OPENNESS |= {"occupation": 0.25, "industry": 0.4, "residence": 0.4, "text": 1.0}
-_WORDS_IN_NAME = 2.0
+_OPENNESS |= {"occupation": 0.25, "industry": 0.4, "residence": 0.4, "text": 1.0, "state": 0.1, "county": 0.2}
 
 
 def openness(holds: str) -> float:
     """The share of a column's cells that say something unlisted."""
-    return _OPENNESS.get(holds, 0.05)
+    return _OPENNESS.get(holds.partition("/")[0], 0.05)
 
 
-def leaning(letters: Scores | float) -> Scores:
-    return np.exp(-LEANING[0] - LEANING[1] * np.minimum(letters, 11))
+def leaning(spelling: str) -> float:
+    """The network's own prior for a spelling. Letters hint at the next one, and digits do not."""
+    cost = _DIGIT_COST if spelling.isdigit() else LETTER_COST
+    return math.exp(-WORD_COST - cost * min(len(spelling), 18))
 
 
-def boost(frequency: Scores | float, letters: Scores | float) -> Scores:
+def boost(frequency: float, spelling: str) -> float:
     """What being listed adds to a text's weight."""
-    return (frequency / leaning(letters)) ** TRUST
+    return math.pow(frequency / leaning(spelling), TRUST)
 
 
 def name_frequency(word: str, surname: float = 0.45) -> float:
@@ -54,8 +54,9 @@ def name_frequency(word: str, surname: float = 0.45) -> float:
     return surname * frequencies("surname").get(word, 0) + (1 - surname) * frequencies("given_name").get(word, 0)
 
 
+@lru_cache(maxsize=100_000)
 def name_weight(word: str, surname: float = 0.45) -> float:
-    return openness("name") + float(boost(name_frequency(word, surname), len(word)))
+    return openness("name") + boost(name_frequency(word, surname), word)
 
 
 def phrase_weight(words: tuple[str, ...]) -> float:
@@ -76,6 +77,6 @@ def spellings(holds: str) -> dict[str, tuple[str, float]]:
 def expected_share(holds: str, words: tuple[str, ...]) -> float:
     """The share of a column's cells that would be expected to hold `words`."""
     if holds == "name":
-        return math.prod(min(1, _WORDS_IN_NAME * name_weight(word) * float(leaning(len(word)))) for word in words)
+        return math.prod(min(1, math.exp(-SURPRISE) * name_weight(word) * leaning(word)) for word in words)
     key = "".join(words)
-    return spellings(holds).get(key, ("", 0))[1] + openness(holds) * float(leaning(len(key)))
+    return spellings(holds).get(key, ("", 0))[1] + openness(holds) * leaning(key)

@@ -25,7 +25,7 @@ from fonds.models.handwriting.reading import REPEAT, Reading, capitalised
 _MARKS = [CHARACTERS.index(DASH), CHARACTERS.index(DITTO)]
 _DITTO_WORD = "do"
 _DASH_REPEATS = ("place", "county", "residence", "language", "race")  # elsewhere a dash means "none"
-_EVER_NEW = ("age", "number", "year", "text")  # one cell's value says nothing of the next one's
+_EVER_NEW = ("age", "number", "year", "sheet", "text")  # one cell's value says nothing of the next one's
 _VOCABULARY_WORTH = 10  # how many cells of the sheet itself count as much as the general vocabulary
 _LEAST_GUESS, _MOST_GUESSES = 0.003, 6
 
@@ -35,12 +35,12 @@ def _weights(holds: str) -> dict[str, float]:
     listed = {key: share for key, (_, share) in priors.spellings(holds).items() if key}
     if holds in (*_DASH_REPEATS, "occupation", "industry", "relation"):
         listed[_DITTO_WORD] = 0.005
-    return {key: float(priors.boost(share, len(key))) for key, share in listed.items()}
+    return {key: priors.boost(share, key) for key, share in listed.items()}
 
 
 @cache
 def _lexicon(holds: str) -> Lexicon:
-    return Lexicon(list(_weights(holds)), np.array(list(_weights(holds).values())))
+    return Lexicon(_weights(holds))
 
 
 @dataclass
@@ -107,17 +107,16 @@ def read_values(column: Sequence[Frames], holds: str) -> list[Reading]:
     counts: Counter[str] = Counter()
     for posterior, _ in alone * (holds not in _EVER_NEW):
         counts.update({key: p for key, p in posterior.items() if key.isalnum()})
-    usual = [key for key, count in counts.items() if count > 0.3]
+    usual = {key: count for key, count in counts.items() if count > 0.3}
     filled = _VOCABULARY_WORTH + sum(counts.values())
-    lengths, tally = np.array([len(key) for key in usual], float), np.array([counts[key] for key in usual], float)
     general = _VOCABULARY_WORTH / filled
-    on_sheet = Lexicon(usual, priors.boost(tally / filled, lengths))
+    on_sheet = Lexicon({key: priors.boost(count / filled, key) for key, count in usual.items()})
     readings = []
     for cell, (own, total) in zip(cells, alone, strict=True):
-        cell.chances |= on_sheet.candidates(cell.frames, total * general)
-        others = np.maximum(tally - [own.get(key, 0) for key in usual], 0)  # a cell must not vouch for itself
-        local = dict(zip(usual, priors.boost(others / filled, lengths).tolist(), strict=True))
-        mixed = {key: general * weights.get(key, 0) + local.get(key, 0) for key in cell.chances}
+        cell.chances |= on_sheet.candidates(cell.frames, total * general) if usual else {}
+        mixed = {key: general * weights.get(key, 0) for key in cell.chances}
+        for key in usual.keys() & mixed.keys():  # a cell must not vouch for itself
+            mixed[key] += priors.boost(max(0, usual[key] - own.get(key, 0)) / filled, key)
         posterior, total = cell.posterior(mixed, openness * general)
         readings.append(_reading(cell, posterior, openness * general / total, written_as, holds))
     return readings

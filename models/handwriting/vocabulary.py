@@ -3,10 +3,10 @@
 import re
 import tomllib
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.resources import files
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import names
@@ -16,7 +16,7 @@ from fonds.models.handwriting.alphabet import squeezed
 Frequencies = dict[str, float]
 
 
-def _shares(weights: Frequencies) -> Frequencies:
+def _shares(weights: Mapping[str, float]) -> Frequencies:
     total = sum(weights.values())
     return {text: weight / total for text, weight in weights.items()}
 
@@ -82,11 +82,29 @@ def _given_names() -> Frequencies:
     return full | {name: full.get(name, 0) + share for name, share in short.items()}
 
 
+def _township_words() -> Frequencies:
+    """Townships are named after people and other places, with a few stock words."""
+    named = Counter(word for county in frequencies("county") for word in county.split())
+    surnames = dict(islice(frequencies("surname").items(), 20_000))
+    mixed, stock = defaultdict[str, float](float), _listed("township_words")
+    for share, listed in (
+        (0.55, stock),
+        (0.2, named),
+        (0.2, surnames),
+        (0.05, frequencies("sheet")),
+    ):
+        for word, part in _shares(listed).items():
+            mixed[word] += share * part
+    return mixed
+
+
 _COMPUTED: dict[str, Callable[[], Frequencies]] = {
     "surname": lambda: _census_names("last"),
     "given_name": _given_names,
     "age": _ages,
     "number": _numbers,
+    "sheet": lambda: {str(number): (number + 25) ** -3 for number in range(1, 400)},
+    "township": _township_words,
     "year": lambda: {str(year): 1 for year in range(1790, 1951)},
     "state": lambda: {form: 1 if form == state else 0.05 for state in counties() for form in variants("place", state)},
     "county": lambda: dict(Counter(chain(*counties().values()))),

@@ -8,10 +8,10 @@ import numpy as np
 from fonds.lake.schema import cell_id, sheet_id
 from fonds.lake.snapshot import Row
 from fonds.lake.storage import Storage
-from fonds.models.forms.cutting import Table
+from fonds.models.forms.heading import first_line, read_heading
 from fonds.models.forms.registration import NotThisFormError, Registration, register
 from fonds.models.forms.ruling import find_ruling
-from fonds.models.forms.sheet import WORKING_SIZE, Cell, first_line, read_cells, read_heading
+from fonds.models.forms.sheet import WORKING_SIZE, Cell, read_cells
 from fonds.models.handwriting.frames import pack
 from fonds.models.handwriting.profile import profile_of
 from fonds.models.handwriting.reader import Reader
@@ -79,7 +79,7 @@ def read_scan(data: bytes, source: Source, storage: Storage, step: SheetStep) ->
             {"scans": [scan_row | {"set_aside": str(reason)}]}, [Problem(source.file, "set aside", str(reason))]
         )
     reader = _reader(storage.url, step.reader)
-    cells = read_cells(Table.cut(scan.pixels, registration), registration, reader)
+    cells = read_cells(scan.pixels, registration, reader)
     headings = [
         {
             "field": field,

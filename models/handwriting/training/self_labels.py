@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from fonds.models.forms.cutting import Table, flattened
+from fonds.models.forms.cutting import flattened
 from fonds.models.forms.registration import NotThisFormError, register
 from fonds.models.forms.ruling import find_ruling
 from fonds.models.forms.sheet import read_cells
@@ -38,7 +38,7 @@ def self_labelled(sheets: Iterable[tuple[str, Grey]], reader: Reader) -> Iterato
         except NotThisFormError:
             continue
         template = registration.template
-        for cell in read_cells(Table.cut(scan, registration), registration, reader):
+        for cell in read_cells(scan, registration, reader):
             if (text := _label(cell.reading, template.columns[cell.column - 1].holds)) is not None:
                 left, right = template.edges[cell.column - 1 : cell.column + 1]
                 box = left - MARGIN_BESIDE, cell.row - 1 - MARGIN_ABOVE, right + MARGIN_BESIDE, cell.row + MARGIN_BELOW
