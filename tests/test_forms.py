@@ -1,4 +1,6 @@
 import io
+from dataclasses import replace
+from importlib.resources import files
 
 import cv2
 import numpy as np
@@ -6,10 +8,12 @@ import pytest
 from PIL import Image
 
 import fonds
-from fonds.demo.drawing import draw_sheet
+from fonds.demo.drawing import Page, draw_sheet
 from fonds.models.forms.registration import NotThisFormError, register
 from fonds.models.forms.ruling import find_ruling
+from fonds.models.forms.sheet import read_cells
 from fonds.models.forms.template import Column, Template, read_template, shipped_templates
+from fonds.models.handwriting.reader import Reader
 from fonds.models.images import decode
 from tests.support import place, run
 
@@ -173,3 +177,15 @@ def test_every_kind_of_image_gives_the_same_pixels():
         decode(saved(image, "TIFF", save_all=True, append_images=[image]), 256)
     with pytest.raises(fonds.BadInputError, match="limit"):
         decode(saved(Image.new("1", (21_000, 20_000)), "PNG"), 256)
+
+
+def test_a_cell_with_two_lines_is_read_in_order():
+    template = shipped_templates()["us-1940"]
+    page, (left, right) = Page(template, seed=0), template.edges[17:19]
+    page.rule(1)
+    page.hand = replace(page.hand, x_height=0.2, capital_height=0.38, descent=0.15, width=0.3)
+    page.write("North", left, right, 3.62)
+    page.write("Carolina", left, right, 4.1)
+    scan, reader = 240 - page.ink, Reader((files("fonds.models.handwriting") / "reader.onnx").read_bytes())
+    cells = read_cells(scan, register(find_ruling(scan), [template]), reader)
+    assert [(cell.row, cell.reading.text) for cell in cells if cell.reading.text] == [(4, "North Carolina")]

@@ -16,12 +16,13 @@ from fonds.models.handwriting.training import recipe
 from fonds.models.handwriting.training.corpus import HELD_OUT, Corpus
 from fonds.models.handwriting.training.self_labels import self_labelled
 from fonds.models.handwriting.training.synthesis import Synthesiser
+from fonds.models.handwriting.training.texts import invent
 from fonds.pipelines.training import train_reader
 
 
 def test_training_learns_resumes_and_exports_a_reader(tmp_path, monkeypatch, caplog):
     synthesiser = Synthesiser([stroke_font()], np.random.default_rng(0))
-    cells = [synthesiser.cell() for _ in range(12)]
+    cells = [synthesiser.cell(*invent(synthesiser.rng)) for _ in range(12)]
     images = [cv2.imencode(".png", (250 - 220 * ink).astype(np.uint8))[1].tobytes() for ink, _ in cells]
     table = pa.table({"image": images, "text": [text for _, text in cells], "sheet": ["a", "b", HELD_OUT[0]] * 4})
     pq.write_table(table, "census-cells.parquet")

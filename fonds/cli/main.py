@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is instant."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -42,6 +43,8 @@ def _fonds(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
         app(prog_name="fonds")
     except fonds.FondsError as error:

@@ -24,10 +24,11 @@ def to_height(image: Grey, height: int = HEIGHT) -> Grey:
 
 
 def ink_of(grey: Grey) -> Ink:
-    """0 for paper and 1 for the darkest ink, whatever the exposure."""
-    levels = np.sort(grey[::2, ::2], axis=None)
-    paper, darkest = float(levels[len(levels) * 3 // 4]), float(levels[len(levels) // 100])
-    contrast = max(paper - darkest, 0.3 * paper, 1.0)  # bare paper must not be stretched into ink
+    """0 for paper and 1 for the darkest writing, whatever the exposure. Pencil between black rules is writing too."""
+    edge = min(len(grey) // 6, grey.shape[1] // 4)
+    levels = np.sort(grey[len(grey) // 6 : len(grey) * 3 // 4 + 1 : 2, edge : grey.shape[1] - edge], axis=None)
+    paper, darkest = float(levels[len(levels) * 4 // 5]), float(levels[len(levels) // 70])
+    contrast = max(paper - darkest, 0.25 * paper, 1.0)  # bare paper must not be stretched into ink
     return np.clip((paper - grey.astype(np.float32)) / contrast, 0, 1.2)
 
 

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import unicodedata
 from dataclasses import dataclass
 from itertools import islice
 
@@ -40,15 +41,16 @@ def _beside(inventory: str, file: str) -> str:
 
 
 def _pages(text: str) -> int | None:
-    count = re.fullmatch(r"(\d{1,3}(?:[,\s]\d{3}){1,2}|\d{1,9})(?:[.,]0{1,2})?\s*(?:pp?\.?|pages?)?", text.lower())
+    count = re.fullmatch(r"(\d{1,3}(?:[,.\s]\d{3}){1,2}|\d{1,9})(?:[.,]0{1,2})?\s*(?:pp?\.?|pages?)?", text.lower())
     return int(re.sub(r"\D", "", count[1])) if count else None
 
 
 def _entry(values: dict[str, str], source: Source, notes: list[str]) -> Row:
-    for column in _NUMBERED:
-        if re.fullmatch(r"\d[.,]\d+E\+\d+", values.get(column, "")):
+    for column in values.keys() & _NUMBERED:
+        values[column] = unicodedata.normalize("NFKC", values[column])
+        if re.fullmatch(r"\d[.,]\d+E\+\d+", values[column]):
             raise BadInputError(f"a spreadsheet has rounded the {column} to {values[column]}; save that column as text")
-        if re.fullmatch(r"\d+\.0", values.get(column, "")):
+        if re.fullmatch(r"\d+\.0", values[column]):
             values[column] = values[column].removesuffix(".0")
     if "box" not in values and "barcode" not in values:
         raise BadInputError("it names no box or barcode; write the box on every row")
@@ -96,6 +98,9 @@ class InventoryStep:
             raise UnreadableError(
                 cause + f" (and no better in {len(problems) - 1:,} more rows)" * (len(problems) > 1), place
             )
+        spellings: dict[str, str] = {}
+        for entry in entries:  # "Papers" and "PAPERS." are one collection
+            entry["collection"] = spellings.setdefault(entry["collection"].casefold().rstrip("."), entry["collection"])
         for (number, note), *more in noted.values():
             problems.append(
                 Problem(source.file, "note", note + f" ({len(more):,} more like it)" * bool(more), f"line {number}")

@@ -15,6 +15,7 @@ from fonds.models.forms.sheet import WORKING_SIZE, Cell, read_cells
 from fonds.models.handwriting.frames import pack
 from fonds.models.handwriting.profile import profile_of
 from fonds.models.handwriting.reader import Reader
+from fonds.models.handwriting.reading import Reading
 from fonds.models.handwriting.vectors import vector_of
 from fonds.models.images import Decoded, decode
 from fonds.pipelines.formats.sheets import SheetStep
@@ -26,26 +27,32 @@ def _reader(lake: str, model: str) -> Reader:
     return Reader(Storage(lake).read(model))
 
 
-def _cell_row(cell: Cell, sheet: int, registration: Registration, scan: Decoded, step: SheetStep) -> Row:
-    column, reading = registration.template.columns[cell.column - 1], cell.reading
+def stored(reading: Reading) -> Row:
+    """The columns of `cells` that keep what the reader made of one."""
     packed = pack(reading.frames, reading.fits)
-    x0, y0, x1, y1 = (round((bound + 0.5) * scan.shrink) for bound in cell.bounds.tolist())
     return {
-        "cell_id": cell_id(sheet, cell.row, cell.column),
-        "row": cell.row,
-        "column": column.name,
-        "holds": column.holds,
         "reading": reading.text,
         "confidence": round(reading.confidence, 3),
-        "x0": max(x0, 0),
-        "y0": max(y0, 0),
-        "x1": min(x1, scan.width),
-        "y1": min(y1, scan.height),
         "repeats": round(reading.repeats, 3),
         "guesses": list(reading.guesses.items()),
         "unlisted": reading.unlisted,
         "probabilities": packed.tobytes(),
         "vector": vector_of(packed).tobytes(),
+    }
+
+
+def _cell_row(cell: Cell, sheet: int, registration: Registration, scan: Decoded, step: SheetStep) -> Row:
+    column = registration.template.columns[cell.column - 1]
+    x0, y0, x1, y1 = (round((bound + 0.5) * scan.shrink) for bound in cell.bounds.tolist())
+    return stored(cell.reading) | {
+        "cell_id": cell_id(sheet, cell.row, cell.column),
+        "row": cell.row,
+        "column": column.name,
+        "holds": column.holds,
+        "x0": max(x0, 0),
+        "y0": max(y0, 0),
+        "x1": min(x1, scan.width),
+        "y1": min(y1, scan.height),
         "profile": profile_of(cell.image).tobytes() if step.method == "profile" else None,
     }
 
@@ -80,15 +87,8 @@ def read_scan(data: bytes, source: Source, storage: Storage, step: SheetStep) ->
         )
     reader = _reader(storage.url, step.reader)
     cells = read_cells(scan.pixels, registration, reader)
-    headings = [
-        {
-            "field": field,
-            "reading": r.text,
-            "confidence": r.confidence,
-            "probabilities": pack(r.frames, r.fits).tobytes(),
-        }
-        for field, r in read_heading(scan.pixels, registration, reader).items()
-    ]
+    heading = read_heading(scan.pixels, registration, reader)
+    headings = [stored(reading) | {"field": field} for field, reading in heading.items()]
     tables = {
         "sheets": [_sheet_row(registration, scan, first_line(scan.pixels, registration, reader))],
         "headings": headings,

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -70,7 +71,7 @@ def _lines(records: Iterator[tuple[int, list[str]]], header: list[str], columns:
 def read_delimited(data: bytes, column_of: Callable[[str], str | None], expected: str) -> Delimited:
     """`column_of` gives the column that a heading's key names. `expected` describes them, for an error."""
     decoded = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if decoded is None or "\0" in (text := str(decoded)):
+    if decoded is None or "\0" in (text := unicodedata.normalize("NFC", str(decoded)).replace("\xa0", " ")):
         raise UnreadableError("it is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV in UTF-8")
     csv.field_size_limit(max(MAX_FIELD, csv.field_size_limit()))
     starts = (

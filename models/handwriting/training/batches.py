@@ -12,6 +12,7 @@ from fonds.models.handwriting.training.corpus import Corpus, Example
 from fonds.models.handwriting.training.distortion import filmed, repenned, warped
 from fonds.models.handwriting.training.recipe import Stage
 from fonds.models.handwriting.training.synthesis import DRAWN, Synthesiser
+from fonds.models.handwriting.training.texts import invent
 
 Source = Callable[[float], tuple[Ink, str]]  # given the strength of distortion
 
@@ -40,7 +41,7 @@ class Batches:
         return repenned(warped(ink, strength, len(text), self.rng), self.rng), text
 
     def _synthetic(self, strength: float) -> tuple[Ink, str]:
-        ink, text = self.synthesiser.cell()
+        ink, text = self.synthesiser.cell(*invent(self.rng))
         return warped(ink, 0.4 * strength, len(text), self.rng), text
 
     def _line(self, strength: float) -> tuple[Ink, str]:

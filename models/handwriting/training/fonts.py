@@ -1,12 +1,14 @@
 """Font files, thinned to the path of a pen."""
 
+import tomllib
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from scipy.interpolate import make_interp_spline
 from skimage.morphology import skeletonize
 
-from fonds.models.handwriting.pen import WRITABLE, Font, Points, font_from, stroke_font
+from fonds.models.handwriting.pen import WRITABLE, Font, Glyph, Points, font_from, stroke_font
 
 _CAPITAL = 72  # pixels; dense enough that no stroke breaks into dots when it is stretched
 _ORIGIN = (3 * _CAPITAL, 3 * _CAPITAL)
@@ -26,6 +28,25 @@ def _thinned(path: Path) -> Font:
     return font_from({character: _outline(face, character) for character in WRITABLE})
 
 
+def _curve(stroke: str) -> Points:
+    knots = np.array([point.split(",") for point in stroke.split()], float)
+    corners = np.flatnonzero((knots[1:] == knots[:-1]).all(1)) + 1
+    arcs = (make_interp_spline(range(len(arc)), arc, min(2, len(arc) - 1)) for arc in np.split(knots, corners))
+    return np.concatenate([arc(np.linspace(0, arc.t[-1], 70 * round(arc.t[-1]))) for arc in arcs])
+
+
+def _school_glyph(form: str) -> Glyph:
+    x, y = np.concatenate([_curve(stroke) for stroke in form.split("|")]).T
+    points = np.column_stack([x / 5, np.interp(y, (-10, -5, 0, 4.5, 10, 15), (-2, -1, 0, 1, 2, 3))]).astype(np.float32)
+    return Glyph(points, float(np.percentile(x, 97)) / 5 + 0.25, points[0], points[-1])
+
+
 def load_fonts(folder: Path) -> list[Font]:
+    """Each font as it is, and again with the capitals and figures of a school hand."""
     paths = sorted(path for path in folder.glob("*") if path.suffix.lower() in (".woff", ".ttf", ".otf"))
-    return [stroke_font("cursive"), stroke_font("futural"), *map(_thinned, paths)]
+    fonts, rng = [stroke_font("cursive"), stroke_font("futural"), *map(_thinned, paths)], np.random.default_rng(0)
+    forms = tomllib.loads(Path(__file__).with_name("school_hand.toml").read_text(encoding="utf-8"))
+    school = {character: [*map(_school_glyph, listed)] for character, listed in forms.items()}
+    return fonts + [
+        font | {c: glyphs[int(rng.integers(len(glyphs)))] for c, glyphs in school.items()} for font in fonts
+    ]

@@ -9,7 +9,6 @@ import numpy as np
 from fonds.models.handwriting.alphabet import fold
 from fonds.models.handwriting.pen import Font, Hand, Points, inked, write
 from fonds.models.handwriting.strip import HEIGHT, MARGIN_ABOVE, MARGIN_BELOW, Ink
-from fonds.models.handwriting.training.texts import invent
 
 DRAWN = 2 * HEIGHT  # cells are drawn and warped at twice the size at which they are read
 ROW = DRAWN / (1 + MARGIN_ABOVE + MARGIN_BELOW)
@@ -96,6 +95,9 @@ class Synthesiser:
         for edge in (margin, ink.shape[1] - margin):
             x, thick = max(0, round(edge + rng.normal(-1, 1.5))), rng.integers(1, 6)
             lines[:, x : x + thick] = rng.uniform(0.3, 1) * (rng.random() < 0.93)
+        if rng.random() < 0.04:  # a checker's stroke down a whole column
+            top, foot = rng.integers(ink.shape[1], size=2).tolist()
+            cv2.line(lines, (top, 0), ((top + foot) // 2, DRAWN), rng.uniform(0.3, 0.9), int(rng.integers(1, 4)))
         return np.maximum(ink, cv2.GaussianBlur(lines, (3, 3), 0.7))
 
     def pencil(self, ink: Ink) -> Ink:
@@ -113,10 +115,9 @@ class Synthesiser:
         around = self._draw(self._neighbours((ink.shape[1] - 2 * margin) / ROW), ink.shape, margin)
         return self._rule(np.maximum(ink, around * self.rng.uniform(0.5, 1)), margin)
 
-    def cell(self) -> tuple[Ink, str]:
-        rng = self.rng
-        text, width = invent(rng)
-        strokes = []
+    def cell(self, text: str, width: float) -> tuple[Ink, str]:
+        """The cell, and what it says in the reader's alphabet. `width` is in row heights."""
+        rng, strokes = self.rng, []
         if text:
             points, width = self._placed(text, width)
             strokes = self._corrected(points, width) if rng.random() < 0.02 else [points]
@@ -124,4 +125,6 @@ class Synthesiser:
         ink = self._draw(strokes + self._neighbours(width), (DRAWN, round(width * ROW + 2 * margin)), margin)
         if width > 2.5 and rng.random() < 0.12:
             ink = self.pencil(ink)
-        return self._rule(ink * min(1, rng.uniform(0.45, 1.5)), margin), fold(text.replace("⊗", ""))
+        pencilled = rng.random() < (0.15 if width < 2.5 else 0.04)
+        darkness = rng.uniform(0.14, 0.4) if pencilled else min(1, rng.uniform(0.45, 1.5))
+        return self._rule(ink * darkness, margin), fold(text.replace("⊗", ""))
