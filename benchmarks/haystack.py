@@ -28,9 +28,9 @@ from fonds.models.handwriting.training.fonts import load_fonts
 from fonds.models.handwriting.training.synthesis import Synthesiser
 from fonds.models.handwriting.training.texts import invent_name
 from fonds.models.handwriting.vocabulary import frequencies
+from fonds.paths import short_name
 from fonds.pipelines.cluster import Cluster
 from fonds.pipelines.formats.sheet_rows import stored
-from fonds.pipelines.records import short_name
 from fonds.progress import line_progress
 
 _ROWS = 40

@@ -21,7 +21,7 @@ from fonds.evaluation import read_labels
 from fonds.models.handwriting.alphabet import words
 from fonds.models.handwriting.strip import MARGIN_ABOVE, MARGIN_BELOW, to_height
 from fonds.models.runtime import session_of
-from fonds.pipelines.records import short_name
+from fonds.paths import short_name
 
 
 def _cut(cells: list[dict]) -> list[np.ndarray]:

@@ -1,10 +1,9 @@
 """Find handwriting, by typed words or by example."""
 
-from pathlib import PurePosixPath
-
 import streamlit as st
 
 from fonds.dashboards.widgets import HITS, archive, aside, has_sheets, hit, image, note_of, scope_fields, text
+from fonds.paths import short_name
 
 _EXAMPLE = "example"
 
@@ -42,7 +41,7 @@ def show() -> None:
     for cell in cells.to_pylist():
         found, action = st.columns([5, 1], vertical_alignment="center")
         with found:
-            place = aside("/".join(PurePosixPath(cell["file"]).parts[-2:]), f"row {cell['row']}", cell["column"])
+            place = aside(short_name(cell["file"]), f"row {cell['row']}", cell["column"])
             hit(
                 cell["probability"],
                 text(cell["reading"]),

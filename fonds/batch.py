@@ -26,7 +26,7 @@ def _from_file(view: View, path: str | os.PathLike[str]) -> tuple[list[Query], l
     column_of = _ALSO | {heading_key(name): name for name in known}
     try:
         table = read_delimited(Path(path).read_bytes(), column_of.get, "name, surname, age, birthplace, …")
-        return [(line.number, line.values, line.fault) for line in table.lines], table.unknown
+        return [(line.number, line.values, line.fault) for line in table.lines], table.notes
     except (OSError, BadInputError) as error:
         raise BadInputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
 
@@ -50,9 +50,11 @@ def find_each(
     view: View, queries: Iterable[Mapping[str, Any]] | str | os.PathLike[str], scope: Mapping[str, Any], limit: int
 ) -> pa.Table:
     """`query` is the line of the file, or the place in the list counting from 1."""
-    unknown: list[str] = []
+    notes: list[str] = []
     if isinstance(queries, str | os.PathLike):
-        numbered, unknown = _from_file(view, queries)
+        numbered, notes = _from_file(view, queries)
+    elif not isinstance(queries, Iterable):
+        raise BadInputError("Give a person's fields, a list of people, or the path of a CSV file.")
     else:
         numbered = [(number, fields, None) for number, fields in enumerate(queries, 1)]
     if not 0 < len(numbered) <= MAX_QUERIES:
@@ -61,4 +63,4 @@ def find_each(
         _answers(view, numbered, scope, limit), key=lambda hits: -hits.num_columns
     )  # the full columns lead
     answer = pa.concat_tables(answers, promote_options="default").sort_by("query").combine_chunks()
-    return with_note(answer, f"These columns were not used: {', '.join(unknown)}." if unknown else None)
+    return with_note(answer, f"{queries}: {'; '.join(notes)}." if notes else None)

@@ -17,16 +17,24 @@ def table_of(name: str, rows: Sequence[Row]) -> pa.Table:
     return pa.Table.from_pylist(rows, RELEASED[name])
 
 
+def keep_table(storage: Storage, folder: str, table: pa.Table, group: int = 65536) -> str:
+    """`group` is the number of rows in a row group."""
+    pq.write_table(table, sink := pa.BufferOutputStream(), group, compression="zstd")
+    return storage.keep(folder, sink.getvalue().to_pybytes(), ".parquet")
+
+
+def load_table(storage: Storage, path: str) -> pa.Table:
+    return pq.ParquetFile(pa.BufferReader(storage.read(path))).read()
+
+
 def write_part(storage: Storage, name: str, table: pa.Table) -> list[str]:
     """The paths written: none for an empty table."""
     if not len(table):
         return []
-    is_cells = name == "cells"
-    if is_cells:  # a search reads one column of the form, and skips the row groups that lack it
-        table = table.sort_by("column")
-    sink = pa.BufferOutputStream()
-    pq.write_table(table.cast(RELEASED[name]), sink, 2048 if is_cells else 65536, compression="zstd")
-    return [storage.keep(f"tables/{name}", sink.getvalue().to_pybytes(), ".parquet")]
+    table = table.cast(RELEASED[name])
+    if name == "cells":  # a search reads one column of the form, and skips the row groups that lack it
+        return [keep_table(storage, "tables/cells", table.sort_by("column"), 2048)]
+    return [keep_table(storage, f"tables/{name}", table)]
 
 
 def write_rows(storage: Storage, tables: dict[str, list[Row]]) -> Parts:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import PurePosixPath
@@ -11,6 +12,7 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 from natsort import natsorted
 
+from fonds.errors import BadInputError
 from fonds.lake.release import CURRENT
 from fonds.pipelines.records import Problem
 
@@ -40,6 +42,8 @@ def _name(fs: fsspec.AbstractFileSystem, path: str) -> str:
 
 def file_name(path: str | os.PathLike[str]) -> str:
     """A path or URL as the `file` columns spell it."""
+    if not os.fspath(path).strip():
+        raise BadInputError("A path is empty.")
     fs, stripped = fsspec.url_to_fs(os.fspath(path))
     return _name(fs, os.path.normpath(stripped) if isinstance(fs, LocalFileSystem) else stripped)
 
@@ -48,6 +52,9 @@ def _walk(
     fs: fsspec.AbstractFileSystem, info: dict[str, Any], lake: str | None, seen: set[Any], *, named: bool
 ) -> Iterator[Found | Problem]:
     path, file = info["name"], _name(fs, info["name"])
+    if info.get("islink") and not named:
+        with suppress(OSError):  # a listing describes the link, and not what it leads to
+            info = fs.info(path)
     if info["type"] == "file":
         modified = info.get("mtime") or info.get("LastModified") or 0
         yield Found(
@@ -78,6 +85,8 @@ def discover(paths: Iterable[str | os.PathLike[str]], lake: str | None = None) -
             fs, stripped = fsspec.url_to_fs(file, use_listings_cache=False)
             file = file_name(path)
             info = fs.info(os.path.normpath(stripped) if isinstance(fs, LocalFileSystem) else stripped)
+        except BadInputError:
+            raise
         except (OSError, ValueError, ImportError) as error:
             cause = "there is no such file or folder" if isinstance(error, FileNotFoundError) else str(error)
             problems.append(Problem(file, "failed", cause))

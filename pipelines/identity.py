@@ -1,4 +1,4 @@
-"""Which box an inventory's row means.
+"""Which box and folder an inventory's row means.
 
 A box is its barcode, or else its collection, kind and number, with its series where the numbering restarts.
 """
@@ -30,22 +30,38 @@ def number_of(text: str, kind: str) -> str:
     )
 
 
+def is_document(entry: Row) -> bool:
+    return any(entry[column] for column in ("document", "title", "text", "document_file"))
+
+
+def by_folder(entries: Sequence[Row]) -> dict[Key, list[Row]]:
+    """A box's entries by folder, with () for those in none. A label stands for the one folder that has it."""
+    numbers, folders = defaultdict[str, set[str]](set), defaultdict[Key, list[Row]](list)
+    for entry in entries:
+        if entry["folder"] and entry["folder_label"]:
+            numbers[plain(entry["folder_label"])].add(plain(entry["folder"]))
+    for entry in entries:
+        label = plain(entry["folder_label"])
+        number = plain(entry["folder"]) or (next(iter(numbers[label])) if len(numbers[label]) == 1 else "")
+        folders[("folder", number) if number else ("label", label) if label else ()].append(entry)
+    return dict(folders)
+
+
 def _restarts(entries: Sequence[Row]) -> bool:
     """Whether box 1 of one series is another box than box 1 of the next. A box may just as well span two series."""
-    boxes, folders = defaultdict[str, set[str]](set), defaultdict[Key, set[tuple[str, str]]](set)
+    held = defaultdict[str, dict[str, set[str]]](dict)  # each series' boxes, and their folders
     for entry in entries:
         if entry["series"] and entry["box"]:
-            boxes[plain(entry["series"])].add(plain(entry["box"]))
-            if entry["folder"] and entry["folder_label"]:
-                folders[plain(entry["box"]), plain(entry["folder"])].add(
-                    (plain(entry["series"]), plain(entry["folder_label"]))
-                )
-    if any(all(len(set(side)) > 1 for side in zip(*found, strict=True)) for found in folders.values()):
-        return True  # one folder number, under two series, with two labels
-    starts = [(min(found, key=natsort_key), len(found)) for found in boxes.values()]
-    first = min((start for start, _ in starts), key=natsort_key, default=None)
-    # Only the last of the series that share the first box can go on beyond it.
-    return any(count > 1 for count in [count for start, count in starts if start == first][:-1])
+            folders = held[plain(entry["series"])].setdefault(plain(entry["box"]), set())
+            folders.update([plain(entry["folder"])] if entry["folder"] else [])
+    first = min((box for boxes in held.values() for box in boxes), key=natsort_key, default="")
+    starting = [boxes for boxes in held.values() if first in boxes]
+    going_on, numbers = [len(boxes) > 1 for boxes in starting], [boxes[first] for boxes in starting]
+    if sum(going_on) > 1:
+        return True
+    if all(numbers):  # within one box, folder numbers would not repeat
+        return sum(map(len, numbers)) > len(set().union(*numbers))
+    return any(going_on[:-1])  # as the list runs, only the last series in a box can go on beyond it
 
 
 def box_keys(entries: Sequence[Row]) -> list[Key]:

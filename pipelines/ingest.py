@@ -2,25 +2,29 @@
 
 import os
 import time
-from collections.abc import Iterable
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from fonds.errors import FondsError
 from fonds.lake import delta
 from fonds.lake.draft import Draft, writing
-from fonds.lake.snapshot import among
+from fonds.lake.schema import sheet_id
 from fonds.lake.storage import Storage
-from fonds.pipelines.box_index import pin_encoder
 from fonds.pipelines.cluster import Cluster, Progress
 from fonds.pipelines.discovery import discover
+from fonds.pipelines.encoding import pin_encoder
 from fonds.pipelines.formats.registry import FORMATS
-from fonds.pipelines.ledger import Ledger, Record, amended, holders, load_ledger, rows_of, settled
+from fonds.pipelines.ledger import Ledger, Record, amended, differences, holders, load_ledger, save_ledger, settled
+from fonds.pipelines.problems import load_problems, save_problems, still_standing, unmatched_corrections
 from fonds.pipelines.reading import Harvest, read_sources
 from fonds.pipelines.records import Problem, Report, Source
-from fonds.pipelines.replacing import replace_rows
+from fonds.pipelines.replacing import replace_rows, withhold_named_scans
 from fonds.pipelines.staging import Options, Staged, stage
 from fonds.settings import Settings
+
+Paths = Iterable[str | os.PathLike[str]]
+_CLASH = "its hash starts like another file's, so their cell ids would clash; save it again to change its bytes"
 
 
 def _read(
@@ -32,8 +36,11 @@ def _read(
         if record.content not in held or held[record.content].recipe != record.recipe:
             wanted.setdefault(record.content, record)
     harvest, keep = Harvest(), {record.hash for record in held.values() if record.status == "read"}
+    owner = {sheet_id(record.hash): record.hash for record in (*wanted.values(), *held.values())}
+    clashing = {record for record in wanted.values() if owner[sheet_id(record.hash)] != record.hash}
+    harvest.problems += [Problem(record.file, "failed", _CLASH) for record in clashing]
     for recipe, step in staged.steps.items():
-        if not (records := [record for record in wanted.values() if record.recipe == recipe]):
+        if not (records := [r for r in wanted.values() if r.recipe == recipe and r not in clashing]):
             continue
         format = FORMATS[records[0].format]
         try:
@@ -50,60 +57,51 @@ def _read(
     return {c: replace(r, status=outcome.get(r.file, "read")) for c, r in wanted.items()}, harvest
 
 
-def _run(
-    paths: Iterable[str | os.PathLike[str]], options: Options, settings: Settings, draft: Draft, cluster: Cluster
-) -> Report:
+def _failed_copies(staged: Staged, read: dict[str, Record], harvest: Harvest) -> Iterator[Problem]:
+    """A copy of a file that failed has failed too."""
+    causes = {problem.file: problem for problem in harvest.problems if problem.severity == "failed"}
+    for record in staged.records:
+        if (first := read.get(record.content)) and first.file in causes and first.file != record.file:
+            yield replace(causes[first.file], file=record.file)
+
+
+def _discard_unused(storage: Storage, staged: Staged, *ledgers: Ledger) -> None:
+    """The lake keeps no copy of what it could not read."""
+    used = {record.original for ledger in ledgers for record in ledger.values() if record.status != "failed"}
+    for original in {record.original for record in staged.records} - used:
+        storage.delete(original)
+
+
+def _run(paths: Paths, options: Options, settings: Settings, draft: Draft, cluster: Cluster) -> Report:
     found, problems = discover(paths, draft.storage.url)
-    before = load_ledger(draft)
+    before, seen = load_ledger(draft), {file.file for file in found}
     staged = stage(found, options, before, settings, draft, cluster.progress)
     read, harvest = _read(staged, holders(before), settings, draft, cluster)
     fresh = {content: record for content, record in read.items() if record.status != "failed"}
     after = settled(amended(before, staged.records, read), holders(before) | fresh)
 
-    problems += staged.problems + harvest.problems
-    causes = {problem.file: problem for problem in harvest.problems if problem.severity == "failed"}
-    for record in staged.records:  # a copy of a file that failed has failed too
-        if (first := read.get(record.content)) and first.file in causes and first.file != record.file:
-            problems.append(replace(causes[first.file], file=record.file))
-    tried = (
-        {problem.file for problem in problems} | {record.file for record in fresh.values()} | (set(before) - set(after))
-    )
-    seen = {file.file for file in found}
-    old = [Problem(row["file"], row["severity"], row["cause"], row["place"]) for row in draft.rows("problems")]
-    # What was said of a file's rows holds for as long as they do; a failure holds until the file is seen again.
-    standing = [p for p in old if p.file not in tried and not (p.file in seen and p.severity in ("failed", "skipped"))]
-
-    def significant(ledger: Ledger) -> set[Record]:
-        return {replace(record, modified=0) for record in ledger.values()}
-
-    if fresh or significant(before) != significant(after) or set(old) != {*standing, *problems}:
+    problems += [*staged.problems, *harvest.problems, *_failed_copies(staged, read, harvest)]
+    old, renewed = load_problems(draft), {record.file for record in fresh.values()}
+    standing = still_standing(old, renewed | (before.keys() - after.keys()), seen)
+    if fresh or differences(before, after) or set(old) != {*standing, *problems}:
         replace_rows(draft, before, after, fresh, harvest).refresh(draft, settings, cluster)
-        changed = {file for file in before | after if before.get(file) != after.get(file)}
-        draft.delete("files", among("file", changed))
-        draft.add("files", rows_of(after[file] for file in sorted(changed & set(after))))
-        draft.replace(
-            "problems",
-            [
-                asdict(p)
-                | {"visibility": after[p.file].visibility if p.file in after else options.visibility or "public"}
-                for p in standing + problems
-            ],
-        )
+        after, stale = withhold_named_scans(draft, after)
+        stale.refresh(draft, settings, cluster)
+        problems += unmatched_corrections(draft, renewed)
+        save_ledger(draft, before, after)
+        save_problems(draft, list(dict.fromkeys(standing + problems)), after, options.visibility or "public")
         draft.publish()
-    for original in {record.original for record in staged.records} - {
-        r.original for r in (*before.values(), *after.values()) if r.status != "failed"
-    }:
-        draft.storage.delete(original)
+    _discard_unused(draft.storage, staged, before, after)
 
     problems += [problem for problem in standing if problem.file in seen]
-    unusable = {problem.file for problem in problems if problem.severity in ("failed", "set aside", "skipped")}
-    was_read = [record.file for record in fresh.values() if record.status == "read"]
-    return Report(was_read, sorted(seen - unusable - set(was_read)), problems, draft.release.number)
+    usable = seen - {problem.file for problem in problems if problem.severity in ("failed", "set aside", "skipped")}
+    updated = (usable - renewed) & differences(before, after)
+    return Report(
+        sorted(usable & renewed), sorted(updated), sorted(usable - renewed - updated), problems, draft.release.number
+    )
 
 
-def ingest(
-    storage: Storage, paths: Iterable[str | os.PathLike[str]], options: Options, settings: Settings, progress: Progress
-) -> Report:
+def ingest(storage: Storage, paths: Paths, options: Options, settings: Settings, progress: Progress) -> Report:
     started, clock = datetime.now(UTC), time.monotonic()
     with (
         writing(storage, settings.lease_wait_seconds, lambda: progress("Waiting for another run", 0, 1)) as draft,

@@ -1,13 +1,13 @@
 """The `files` table: which bytes each path held, and which path answers for bytes that several share."""
 
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
 import fsspec
 
+from fonds.lake.draft import Draft
 from fonds.lake.schema import Visibility, strictest
-from fonds.lake.snapshot import Row, Snapshot
+from fonds.lake.snapshot import Snapshot, among
 from fonds.pipelines.formats.registry import FORMATS
 
 Status = Literal["read", "set aside", "duplicate", "failed"]
@@ -44,8 +44,19 @@ def load_ledger(snapshot: Snapshot) -> Ledger:
     return {row["file"]: Record(**row) for row in snapshot.rows("files")}
 
 
-def rows_of(records: Iterable[Record]) -> list[Row]:
-    return [asdict(record) for record in records]
+def save_ledger(draft: Draft, before: Ledger, after: Ledger) -> None:
+    changed = {file for file in before | after if before.get(file) != after.get(file)}
+    draft.delete("files", among("file", changed))
+    draft.add("files", [asdict(after[file]) for file in sorted(changed & after.keys())])
+
+
+def differences(before: Ledger, after: Ledger) -> set[str]:
+    """The files whose records differ in more than their time."""
+
+    def timeless(record: Record | None) -> Record | None:
+        return record and replace(record, modified=0)
+
+    return {file for file in before | after if timeless(before.get(file)) != timeless(after.get(file))}
 
 
 def holders(ledger: Ledger) -> dict[str, Record]:
@@ -53,27 +64,30 @@ def holders(ledger: Ledger) -> dict[str, Record]:
     return {record.content: record for record in ledger.values() if record.has_rows}
 
 
-def _is_gone(file: str) -> bool:
-    fs, path = fsspec.url_to_fs(file)
-    return not fs.exists(path)
+def is_gone(file: str) -> bool:
+    try:
+        fs, path = fsspec.url_to_fs(file)
+        return not fs.exists(path)
+    except (ImportError, ValueError):  # it never was a path
+        return True
+    except OSError:  # out of reach is not gone
+        return False
 
 
 def amended(before: Ledger, records: list[Record], read: dict[str, Record]) -> Ledger:
     """A file that fails keeps what its earlier version said. A file that has moved leaves its old path."""
-    after, arrived = dict(before), {}
+    after, arrived = dict(before), set()
     for record in records:
         old = before.get(record.file)
         if record.content not in read or read[record.content].status != "failed":
-            after[record.file] = arrived[record.hash] = record
+            after[record.file] = record
+            arrived.add(record.hash)
         elif old is None or old.status == "failed":
             after[record.file] = replace(record, status="failed")
-        elif record.visibility != "public":  # withholding must not wait for the file to be mended
-            after[record.file] = replace(old, visibility=record.visibility)
+        else:  # withholding must not wait for the file to be mended
+            after[record.file] = replace(old, visibility=strictest(old.visibility, record.visibility))
     for old in before.values():
-        new = arrived.get(old.hash)
-        if new and old.collection == new.collection and after[old.file] is old and _is_gone(old.file):
-            after[new.file] = new = replace(new, visibility=strictest(new.visibility, old.visibility))
-            arrived[old.hash] = new
+        if (old.hash in arrived or old.status == "failed") and after[old.file] is old and is_gone(old.file):
             del after[old.file]
     return after
 

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from fonds.lake.snapshot import LISTED, PUBLIC, Row, Snapshot
 from fonds.models.boxes.mix import choose_titles
-from fonds.models.boxes.terms import Floats, Numbers, years_in
+from fonds.models.boxes.terms import Floats, Numbers
+from fonds.models.years import years_in
 
 _SHOWN = ("collection", "series", "box", "folder", "label", "date", "location", "barcode", "restriction", "visibility")
 _CONTAINERS = pa.schema({"container_id": pa.int64()} | dict.fromkeys(_SHOWN, pa.string()))

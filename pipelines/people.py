@@ -1,12 +1,13 @@
 """From a reel's cells to its people: dashes and ditto marks resolved, and households told apart."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from fonds.lake.schema import PERSON_COLUMNS, cell_id
 from fonds.lake.snapshot import Row
 from fonds.models.handwriting.reading import REPEAT
-from fonds.pipelines.headings import citation
+from fonds.paths import short_name
 
 Cells = dict[str, Row]  # one row's, by column
 
@@ -67,8 +68,21 @@ def _starts_household(person: Row, above: Row, columns: set[str]) -> bool:
     return "relation" not in columns and person["surname"] != above["surname"]
 
 
+def _citation(sheet: Row, row: int) -> str:
+    """What the reader was unsure of is marked with a question mark."""
+
+    def part(field: str, form: str) -> str | None:
+        return form.format(sheet[field] + "[?]" * (field in sheet["doubtful"])) if sheet[field] else None
+
+    county = "{}" if re.search(r"county|parish|columbia", sheet["county"] or "", re.IGNORECASE) else "{} County"
+    line = f"line {sheet['first_line'] + row - 1}" if sheet["first_line"] else f"row {row} from the top"
+    places = part("state", "{}"), part("county", county), part("township", "{}")
+    numbers = part("district", "enumeration district {}"), part("sheet", "sheet {}"), line
+    return ", ".join(filter(None, (sheet["title"], *places, *numbers))) + f" ({short_name(sheet['file'])})"
+
+
 def people_of(sheets: list[Row], rows: dict[int, dict[int, Cells]]) -> Iterator[Row]:
-    """`sheets` are in the order that `headings.link` gives them, and `rows` holds each one's rows."""
+    """`sheets` are in the order that `sequence.link` gives them, and `rows` holds each one's rows."""
     above: Row | None = None
     position = 0
     for sheet in sheets:
@@ -84,6 +98,6 @@ def people_of(sheets: list[Row], rows: dict[int, dict[int, Cells]]) -> Iterator[
                 "continues": above is not None,
                 "row": row,
                 "line": sheet["first_line"] and sheet["first_line"] + row - 1,
-                "citation": citation(sheet, row),
+                "citation": _citation(sheet, row),
             }
             yield above

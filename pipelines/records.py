@@ -2,25 +2,15 @@
 
 from collections.abc import Sized
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
 from typing import Literal
 
 from fonds.errors import BadInputError
 from fonds.lake.schema import Visibility
 from fonds.lake.snapshot import Row
+from fonds.paths import folder_of
 
 # failed: nothing of the file went in. rejected: one row did not. The other three are not errors.
 Severity = Literal["failed", "rejected", "set aside", "skipped", "note"]
-
-
-def folder_of(file: str) -> str:
-    """The name of a file's folder: a scan's reel, and an inventory's collection unless it is given one."""
-    return PurePosixPath(file).parent.name
-
-
-def short_name(file: str) -> str:
-    """A scan's reel and name, which say which it is on any machine."""
-    return "/".join(PurePosixPath(file).parts[-2:])
 
 
 @dataclass(frozen=True)
@@ -70,6 +60,7 @@ class Report:
     """What an ingest did, file by file."""
 
     read: list[str] = field(default_factory=list)
+    updated: list[str] = field(default_factory=list)  # moved, copied or withheld, with no need to read them
     unchanged: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     release: int = 0
@@ -91,10 +82,15 @@ class Report:
     @property
     def ok(self) -> bool:
         """False if anything failed, or if nothing at all could be used."""
-        return not self.failed and bool(self.read or self.unchanged)
+        return not self.failed and bool(self.read or self.updated or self.unchanged)
 
     def __str__(self) -> str:
-        counts: dict[str, Sized] = {"read": self.read, "unchanged": self.unchanged, "set aside": self.set_aside}
+        counts: dict[str, Sized] = {
+            "read": self.read,
+            "updated": self.updated,
+            "unchanged": self.unchanged,
+            "set aside": self.set_aside,
+        }
         counts |= {
             "skipped": self._with("skipped"),
             "failed": self._with("failed"),

@@ -10,8 +10,9 @@ from fonds.lake.parts import Parts, write_rows
 from fonds.lake.schema import SHEET_BITS
 from fonds.lake.snapshot import Row, Snapshot, among
 from fonds.pipelines.cluster import Cluster
-from fonds.pipelines.headings import link, settle
+from fonds.pipelines.headings import settle
 from fonds.pipelines.people import people_of, rows_with_people
+from fonds.pipelines.sequence import link
 
 
 def _derive(reels: list[str], snapshot: Snapshot) -> Parts:

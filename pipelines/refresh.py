@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from fonds.lake.draft import Draft
 from fonds.lake.snapshot import among
+from fonds.paths import folder_of
 from fonds.pipelines.box_index import refresh_box_index
 from fonds.pipelines.catalogue import refresh_collections
 from fonds.pipelines.cell_index import refresh_cell_indices
 from fonds.pipelines.cluster import Cluster
-from fonds.pipelines.records import folder_of
 from fonds.pipelines.reels import refresh_reels
 from fonds.settings import Settings
 

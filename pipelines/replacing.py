@@ -1,15 +1,19 @@
 """Bring the tables into line with the ledger: drop the rows of old contents, and add those of new ones."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fonds.lake.draft import Draft
-from fonds.lake.snapshot import among
+from fonds.lake.schema import strictest
+from fonds.lake.snapshot import PUBLIC, among
+from fonds.paths import folder_of
 from fonds.pipelines.formats.registry import FORMATS
-from fonds.pipelines.ledger import Ledger, Record, holders
+from fonds.pipelines.headings import finder_of
+from fonds.pipelines.ledger import Ledger, Record, holders, settled
 from fonds.pipelines.reading import Harvest
-from fonds.pipelines.records import folder_of
 from fonds.pipelines.refresh import Stale
 
 
@@ -37,15 +41,29 @@ def replace_rows(draft: Draft, before: Ledger, after: Ledger, fresh: dict[str, R
         for content, record in (held | fresh).items()
         if content in holds and (record.file, record.visibility) != (holds[content].file, holds[content].visibility)
     }
-    touched = dropped | set(stamped)
-    formats = {record.format for record in (*held.values(), *fresh.values()) if record.file in touched}
-    tables = {table for format in formats for table in FORMATS[format].tables}
-    stale = Stale.by(draft, touched)
-    for table in tables:
-        draft.delete(table, among("file", dropped))
+    stale = Stale.by(draft, dropped | set(stamped))
+    for format in FORMATS.values():  # staff's corrections name a scan too, and outlive its rows
+        theirs = {file for file in dropped if before[file].format == format.name}
+        for table in format.tables if theirs else ():
+            draft.delete(table, among("file", theirs))
+    tables = {table for format in FORMATS.values() for table in format.tables}
     # Rows that stay take their new path first: a fresh file may now have their old one.
     _restamp(draft, tables, {file: record for file, record in stamped.items() if record.content not in fresh})
     for parts in harvest.parts:
         draft.attach(parts)
     _restamp(draft, tables, {file: record for file, record in stamped.items() if record.content in fresh})
     return stale | Stale.by(draft, {record.file for record in (*fresh.values(), *stamped.values())})
+
+
+def withhold_named_scans(draft: Draft, ledger: Ledger) -> tuple[Ledger, Stale]:
+    """A scan that an inventory lists as a restricted or internal document is withheld like that document."""
+    named = draft.rows("documents", ["document_file", "visibility"], ~PUBLIC & pc.field("document_file").is_valid())
+    find, raised = (
+        finder_of(file for file, record in ledger.items() if named and record.format == "sheet"),
+        dict(ledger),
+    )
+    for document in named:
+        if file := find(document["document_file"]):
+            raised[file] = replace(raised[file], visibility=strictest(raised[file].visibility, document["visibility"]))
+    raised = settled(raised, holders(ledger))
+    return raised, replace_rows(draft, ledger, raised, {}, Harvest())

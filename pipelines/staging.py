@@ -1,22 +1,25 @@
 """Decide which found files are new, and copy those into the lake, where every worker can reach them."""
 
 import os
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import repeat
 from pathlib import PurePosixPath
 
 from fonds.errors import BadInputError
 from fonds.lake.draft import Draft
-from fonds.lake.schema import VISIBILITIES, Visibility
+from fonds.lake.schema import VISIBILITIES, Visibility, strictest
 from fonds.lake.storage import Storage, digest
 from fonds.models.forms.template import find_templates
+from fonds.paths import folder_of
 from fonds.pipelines.cluster import Progress
 from fonds.pipelines.discovery import Found
 from fonds.pipelines.formats.base import Step
 from fonds.pipelines.formats.registry import FORMATS, SUFFIXES, format_of
-from fonds.pipelines.ledger import Ledger, Record
-from fonds.pipelines.records import Problem, folder_of
+from fonds.pipelines.ledger import Ledger, Record, is_gone
+from fonds.pipelines.records import Problem
 from fonds.settings import Settings
 
 
@@ -44,7 +47,6 @@ class Options:
 class Staged:
     records: list[Record] = field(default_factory=list)  # new, changed, or to be tried again
     steps: dict[str, Step] = field(default_factory=dict)  # by recipe
-    unchanged: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
 
@@ -62,6 +64,17 @@ def _refusal(found: Found, options: Options, known: bool) -> Problem | None:
     return Problem(found.file, "failed" if found.named else "skipped", cause)
 
 
+def _planned(found: Found, options: Options, old: Record | None) -> Record:
+    """The record that a file will have if its bytes are as before."""
+    format = SUFFIXES[PurePosixPath(found.file).suffix.lower()].name
+    record = old or Record(found.file, "public", "read", format, None, None, "", "", "", 0, 0)
+    if format == "sheet":
+        record = replace(record, form=options.form or record.form or "auto")
+    else:
+        record = replace(record, collection=options.collection or record.collection or folder_of(found.file))
+    return replace(record, visibility=options.visibility or record.visibility, size=found.size, modified=found.modified)
+
+
 def _copied(found: Found, record: Record, storage: Storage) -> Record | Problem:
     try:
         data = found.read()
@@ -74,10 +87,21 @@ def _copied(found: Found, record: Record, storage: Storage) -> Record | Problem:
     return replace(record, hash=hash, original=original)
 
 
+def _inheriting(record: Record, earlier: list[Record], options: Options) -> Record:
+    """Bytes that the lake knows under another path keep what they had there, unless the options say otherwise."""
+    for old in (old for old in earlier if old.file != record.file and old.format == record.format):
+        record = replace(record, visibility=options.visibility or strictest(record.visibility, old.visibility))
+        if old.form and not options.form:
+            record = replace(record, form=old.form)
+        if old.collection and not options.collection and is_gone(old.file):
+            record = replace(record, collection=old.collection)
+    return record
+
+
 def stage(
     files: list[Found], options: Options, ledger: Ledger, settings: Settings, draft: Draft, progress: Progress
 ) -> Staged:
-    staged, to_copy = Staged(), []
+    staged, changed, by_hash = Staged(), {}, defaultdict(list)
 
     @cache
     def recipe(format: str, form: str | None) -> str:
@@ -90,31 +114,17 @@ def stage(
         if refusal := _refusal(found, options, old is not None):
             staged.problems.append(refusal)
             continue
-        format = SUFFIXES[PurePosixPath(found.file).suffix.lower()]
-        is_sheet = format.name == "sheet"
-        form = (options.form or (old and old.form) or "auto") if is_sheet else None
-        record = Record(
-            file=found.file,
-            visibility=options.visibility or (old.visibility if old else "public"),
-            status=old.status if old else "read",
-            format=format.name,
-            form=form,
-            collection=None if is_sheet else options.collection or (old and old.collection) or folder_of(found.file),
-            hash=old.hash if old else "",
-            original=old.original if old else "",
-            recipe=recipe(format.name, form),
-            size=found.size,
-            modified=found.modified,
-        )
-        if record == old and old.status != "failed":
-            staged.unchanged.append(found.file)
-        else:
-            to_copy.append((found, replace(record, status="read")))
+        record = _planned(found, options, old)
+        if not old or old.status == "failed" or old != replace(record, recipe=recipe(record.format, record.form)):
+            changed[found] = replace(record, status="read")
+    for record in ledger.values():
+        by_hash[record.hash].append(record)
     with ThreadPoolExecutor(4) as pool:
-        for done, result in enumerate(pool.map(lambda job: _copied(job[0], job[1], draft.storage), to_copy), 1):
-            progress("Copying files", done, len(to_copy))
+        for done, result in enumerate(pool.map(_copied, changed, changed.values(), repeat(draft.storage)), 1):
+            progress("Copying files", done, len(changed))
             if isinstance(result, Problem):
                 staged.problems.append(result)
             else:
-                staged.records.append(result)
+                record = _inheriting(result, by_hash[result.hash], options)
+                staged.records.append(replace(record, recipe=recipe(record.format, record.form)))
     return staged

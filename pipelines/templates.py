@@ -16,10 +16,11 @@ from fonds.models.forms.sheet import WORKING_SIZE
 from fonds.models.forms.template import Template, find_templates
 from fonds.models.handwriting.strip import Grey
 from fonds.models.images import decode
+from fonds.paths import folder_of
 from fonds.pipelines.discovery import discover
 from fonds.pipelines.formats.registry import format_of
 from fonds.pipelines.formats.sheets import SHEETS
-from fonds.pipelines.records import Problem, folder_of
+from fonds.pipelines.records import Problem
 
 MOST_SHEETS = 12  # more teach nothing new, so a larger folder is sampled
 

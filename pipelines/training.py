@@ -10,10 +10,10 @@ from fonds.models.handwriting.strip import Grey
 from fonds.models.handwriting.training import recipe
 from fonds.models.handwriting.training.trainer import Trainer, log
 from fonds.models.images import decode
+from fonds.paths import short_name
 from fonds.pipelines.discovery import discover
 from fonds.pipelines.formats.registry import format_of
 from fonds.pipelines.formats.sheets import SHEETS
-from fonds.pipelines.records import short_name
 
 
 def train_reader(data: Path, unlabelled: Path | None, out: Path, steps: int | None) -> Path:

@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from fonds.errors import BadInputError
+from fonds.models.years import years_in
 
 MAX_LIMIT = 1_000_000
 LIKELY = 0.5
@@ -35,14 +36,9 @@ def year_span(year: Years) -> tuple[int, int]:
     if isinstance(year, range):
         year = (year[0], year[-1]) if year else ()
     text = "-".join(map(str, year)) if isinstance(year, list | tuple) else str(year)
-    if not (
-        found := re.fullmatch(r"\s*(\d{1,4})(?:\.0)?(?:(s)|\s*(?:-|\u2013|to|/|\.\.)\s*(\d{1,4})(?:\.0)?)?\s*", text)
-    ):
+    if not (span := years_in(text)) or re.search(r"\d{5}", text):
         raise BadInputError(f"{year!r} is not a year or a range of years, such as 1964 or 1960-1965.")
-    first, last = found[1], found[3] or found[1]
-    last = first[:2] + last if len(first) == 4 and len(last) == 2 else last
-    start, end = sorted((int(first), int(last) + 9 * bool(found[2])))
-    return start, end
+    return span
 
 
 def best_first(scores: NDArray[np.floating], limit: int) -> NDArray[np.intp]:

@@ -7,16 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from fonds.errors import BadInputError
+from fonds.lake.parts import load_table
 from fonds.lake.snapshot import Row
 from fonds.models.boxes import mix
 from fonds.models.boxes.encoder import Encoder
 from fonds.models.boxes.holdings import LEVELS, Holdings, Level
 from fonds.models.boxes.signals import Question, measure
-from fonds.models.boxes.terms import stems_of, years_in
+from fonds.models.boxes.terms import stems_of
+from fonds.models.years import years_in
 from fonds.search.answers import Years, best_first, checked_text, with_note, year_span
 from fonds.search.view import View, per_release
 
@@ -52,7 +53,7 @@ def _index(view: View) -> _Index | None:
     return _Index(
         Holdings.from_arrays(dict(np.load(io.BytesIO(read(pinned["arrays"]))))),
         {stem: number for number, stem in enumerate(json.loads(read(pinned["vocabulary"])))},
-        {name: pq.ParquetFile(pa.BufferReader(read(pinned[name]))).read() for name in (*LEVELS, "passages")},
+        {name: load_table(view.storage, pinned[name]) for name in (*LEVELS, "passages")},
         pinned["weights"],
         Encoder(read(models["encoder"]), read(models["tokenizer"])),
     )
@@ -88,9 +89,7 @@ def find_boxes(
     query = checked_text(query, MAX_QUERY)
     years = years_in(query) if year is None else year_span(year)
     if (index := _index(view)) is None:
-        return with_note(
-            _HIT.empty_table(), f"The lake at {view.storage.url} has no boxes to search: ingest an inventory first."
-        )
+        return with_note(_HIT.empty_table(), "This lake has no boxes to search. Ingest an inventory first.")
     containers = index.tables[level]
     allowed = np.arange(len(containers))
     if collection is not None:

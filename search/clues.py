@@ -12,6 +12,7 @@ from fonds.models.handwriting import belief, priors
 from fonds.models.handwriting.alphabet import words
 from fonds.models.handwriting.frames import Pattern, Scores
 from fonds.models.handwriting.vocabulary import frequencies, variants
+from fonds.models.years import years_in
 from fonds.search.cells import query_words
 from fonds.search.roll import Field
 
@@ -21,7 +22,8 @@ _BLANK = 0.3  # an empty cell speaks against a value, but less than another valu
 _ROUGHLY = r"about|around|approx\.?|approximately|abt\.?|circa|ca?\.?|~"
 _BORN = r"(?:born|b\.?)\s*(?:in\s*)?"
 _SPREAD = r"(s)|\s*(?:-|–|to)\s*(\d{1,4})|\s*(?:\+/?-|±)\s*(\d{1,2})"  # 30s, 25-35, 30 ± 2
-_AGE = re.compile(rf"({_BORN})?({_ROUGHLY})?\s*(\d{{1,4}})(?:\.0)?(?:{_SPREAD})?(?: years?(?: old)?)?")
+_AGE = re.compile(rf"({_BORN})?({_ROUGHLY})?\s*(\d{{1,4}})(?:\.0)?(?:{_SPREAD})?(?: years?(?: old)?)?(\?)?")
+_MONTHS = re.compile(r"(?:(\d) )?\d{1,2} ?/ ?12|\d{1,2} (?:months?|weeks?|days?)|infant")
 
 
 @dataclass(frozen=True)
@@ -60,8 +62,8 @@ def value_clue(field: Field, text: object, chosen: Chosen) -> Clue:
 
 
 def _years_old(text: tuple[str, ...]) -> int | None:
-    """`7/12` is an infant."""
-    return None if not text or not text[0].isdigit() else 0 if len(text) > 1 else int(text[0])
+    """`7/12` is an infant, and `1 6/12` is one."""
+    return None if not text or not text[0].isdigit() else 0 if len(text) == 2 else int(text[0])
 
 
 @dataclass(frozen=True)
@@ -74,18 +76,14 @@ class Span:
 
 def parse_age(text: object, *, born: bool = False) -> Span:
     typed = " ".join(str(text).lower().split())
-    if re.fullmatch(r"\d{1,2}\s*/\s*12|\d{1,2} (months?|weeks?|days?)|infant", typed) and not born:
-        return Span(0, 0, 0.4, False)
+    if (child := _MONTHS.fullmatch(typed)) and not born:
+        return Span(int(child[1] or 0), int(child[1] or 0), 0.4, False)
     if found := _AGE.fullmatch(typed):
-        first, around = int(found[3]), int(found[6] or 0)
-        last = (
-            int(found[3][:2] + found[5])
-            if first > 999 and len(found[5] or "") == 2
-            else int(found[5] or first + 9 * bool(found[4]))
-        )
-        first, last = sorted((first - around, last + around))
-        if first >= 1500 or (last <= 130 and not (born or found[1])):
-            return Span(first, last, 2.5 if found[2] else 0.7, first >= 1500)
+        roughly, number, decade, last, around, unsure = found.groups()[1:]
+        years, slack = years_in(typed), 2.5 if roughly or unsure else 0.7
+        first, last = years or sorted((int(number), int(last or number) + 9 * bool(decade)))
+        if years or (last <= 130 and not (born or found[1])):
+            return Span(first - int(around or 0), last + int(around or 0), slack, bool(years))
     examples = "1910, about 1910 or 1905-1915" if born else "30, about 30, 25-35, 7/12 or born 1910"
     raise BadInputError(f"{text!r} is not {'a year of birth' if born else 'an age'}. Write it as {examples}.")
 

@@ -11,18 +11,15 @@ from fonds.errors import BadInputError
 from fonds.models.handwriting import belief
 from fonds.search.answers import best_first, with_note
 from fonds.search.clues import Chosen, Clue, age_clue, parse_age, value_clue
-from fonds.search.columns import Places, column_name
+from fonds.search.columns import Places
 from fonds.search.name_clues import given_clue, housemate_clue, name_clue, name_words, surname_clue
+from fonds.search.queries import parse_query
 from fonds.search.roll import Field, Roll, field_of, roll_of
-from fonds.search.scope import SCOPE_FIELDS, Scope, note_on, sheets_of, weights_of
+from fonds.search.scope import note_on, sheets_of, weights_of
 from fonds.search.view import View
 
-SPECIAL = {
-    "surname": "name",
-    "given_name": "name",
-    "living_with": "name",
-    "birth_year": "age",
-}  # and the kind of column each reads
+# Fields that are not columns, and the kind of column that each reads.
+SPECIAL = {"surname": "name", "given_name": "name", "living_with": "name", "birth_year": "age"}
 _MEMBER = pa.struct(
     {"person_id": pa.int64(), "line": pa.int32()} | dict.fromkeys(("name", "relation", "age"), pa.string())
 )
@@ -75,17 +72,7 @@ def _hits(view: View, people: Places, probabilities: np.ndarray) -> pa.Table:
 
 
 def find_rows(view: View, query: Mapping[str, object], narrowing: Mapping[str, object], limit: int) -> pa.Table:
-    given = {
-        column_name(key): value
-        for key, value in query.items()
-        if value is not None and value == value and str(value).strip()
-    }
-    narrowing = {key: value for key, value in narrowing.items() if value is not None}
-    scope = Scope.of(
-        narrowing | {key: given.pop(key) for key in SCOPE_FIELDS if key in given and key not in sheets_of(view).columns}
-    )
-    if not given:
-        raise BadInputError('Give at least one field to search by, such as {"name": "Estella Taylor"}.')
+    given, scope = parse_query(query, narrowing, sheets_of(view).columns)
     roll, weights = roll_of(view), weights_of(view, scope)
     chosen = weights[roll.sheets] > 0
     people, probabilities = np.flatnonzero(chosen), np.zeros(0)

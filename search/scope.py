@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,8 @@ Ids = NDArray[np.int64]
 SCOPE_FIELDS = ("year", "reel", *HEADING_FIELDS)
 _GENERIC = {"county", "co", "parish", "township", "twp", "town", "precinct", "of"}
 _PLAUSIBLE = 0.15  # the network's probability, letter for letter, at which a doubtful heading may be the typed one
-_UNREAD = 0.3  # how much a sheet counts when that part of its heading could not be read
+_GARBLED = 0.15  # the confidence under which a heading counts as unread
+_MAYBE, _UNREAD = 0.8, 0.3  # how much a sheet counts when its heading is plausible, and when it is unread
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,10 @@ class Scope:
         if unknown := set(options) - set(SCOPE_FIELDS):
             raise BadInputError(f"A search is narrowed by {', '.join(SCOPE_FIELDS)}, not by {', '.join(unknown)}.")
         return cls(**options)
+
+    def has_reel(self, reel: str) -> bool:
+        """The scope's reel may be given as the path of its folder."""
+        return not self.reel or PurePosixPath(str(self.reel)).name.casefold() == reel.casefold()
 
 
 @dataclass(frozen=True)
@@ -66,15 +72,16 @@ class Sheets:
 
 @per_release
 def sheets_of(view: View) -> Sheets:
-    names = ["sheet_id", "file", "reel", "year", "columns", "doubtful", "corrected", *HEADING_FIELDS]
+    names = ["sheet_id", "file", "reel", "year", "columns", "doubtful", *HEADING_FIELDS]
     table = view.read("sheets", names, view.readable).sort_by("sheet_id")
     return Sheets(table.to_pylist(), table["sheet_id"].to_numpy())
 
 
 @per_release
-def _headings(view: View, field: str) -> tuple[Ids, Packed]:
-    table = view.read("headings", ["sheet_id", "probabilities"], view.readable & (pc.field("field") == field))
-    return table["sheet_id"].to_numpy(), Packed(*bytes_of(table["probabilities"]))
+def _headings(view: View, field: str) -> tuple[Ids, Scores, Packed]:
+    theirs = view.readable & (pc.field("field") == field)
+    table = view.read("headings", ["sheet_id", "confidence", "probabilities"], theirs)
+    return table["sheet_id"].to_numpy(), table["confidence"].to_numpy(), Packed(*bytes_of(table["probabilities"]))
 
 
 def _essence(field: str, text: str) -> tuple[str, ...]:
@@ -85,27 +92,32 @@ def _essence(field: str, text: str) -> tuple[str, ...]:
     return tuple(word for word in words(text) if word not in _GENERIC) or tuple(words(text))
 
 
+def _agree(field: str, found: tuple[str, ...], wanted: tuple[str, ...]) -> bool:
+    if field == "sheet":  # sheet 4 is both 4A and 4B
+        return found[: len(wanted)] == wanted
+    return found == wanted if field == "district" else "".join(found) == "".join(wanted)
+
+
 def _heading_weights(view: View, field: str, typed: str) -> Scores:
     """1 where the heading says so. A heading that was hard to read must not hide its sheet, so it counts for less."""
     sheets, wanted = sheets_of(view), _essence(field, checked_text(typed, 200))
     if not wanted:
         raise BadInputError(f"{field} {typed!r} has no letters or digits.")
-    ids, packed = _headings(view, field)
-    written = wanted[:1] if field == "sheet" else wanted  # the side is printed
+    written, side = (wanted[:1], wanted[1:]) if field == "sheet" else (wanted, ())  # the side is printed
+    ids, confidences, packed = _headings(view, field)
     numeric = field in ("district", "sheet")
-    chances = np.zeros(len(sheets.ids))
-    chances[sheets.place_of(ids)] = packed.score(Pattern(written, first=numeric, last=numeric), np.arange(len(ids)))
-    weights = np.zeros(len(sheets.ids))
+    chances = packed.score(Pattern(written, first=numeric, last=numeric), np.arange(len(ids)))
+    plausible = chances ** (1 / len("".join(written))) > _PLAUSIBLE
+    if_doubtful, weights = np.zeros((2, len(sheets.ids)))
+    if_doubtful[sheets.place_of(ids)] = np.where(plausible, _MAYBE, _UNREAD * (confidences < _GARBLED))
     for number, sheet in enumerate(sheets.rows):
         found = _essence(field, sheet[field] or "")
-        if ("".join(found) == "".join(wanted) and (not numeric or found == wanted)) or (
-            field == "sheet" and found[:1] == wanted
-        ):
+        if _agree(field, found, wanted):
             weights[number] = 1
         elif not found:
             weights[number] = _UNREAD
-        elif field in sheet["doubtful"] and (field != "sheet" or found[1:] == wanted[1:] or not wanted[1:]):
-            weights[number] = 0.8 * (chances[number] ** (1 / len("".join(written))) > _PLAUSIBLE)
+        elif field in sheet["doubtful"] and (not side or found[1:] in (side, ())):
+            weights[number] = if_doubtful[number]
     return weights
 
 
@@ -117,7 +129,7 @@ def weights_of(view: View, scope: Scope) -> Scores:
         first, last = year_span(scope.year)
         weights *= [first <= (sheet["year"] or 0) <= last for sheet in sheets]
     if scope.reel:
-        weights *= [sheet["reel"].casefold() == str(scope.reel).casefold() for sheet in sheets]
+        weights *= [scope.has_reel(sheet["reel"]) for sheet in sheets]
     for field in HEADING_FIELDS:
         if (typed := getattr(scope, field)) not in (None, ""):
             weights *= _heading_weights(view, field, typed)
@@ -133,9 +145,10 @@ def note_on(view: View, scope: Scope, weights: Scores, best: float) -> str | Non
     """What to tell the user if no hit is likely."""
     if best >= LIKELY:
         return None
-    aside = sum(not scope.reel or reel.casefold() == str(scope.reel).casefold() for reel in _set_aside(view))
-    note = f"Not found in {counted(np.count_nonzero(weights), 'sheet')}; {counted(aside, 'scan')} set aside unread."
+    aside, searched = sum(map(scope.has_reel, _set_aside(view))), np.count_nonzero(weights)
+    note = f"Not found in {counted(searched, 'sheet')}; {counted(aside, 'scan')} set aside unread."
     if not len(weights):
-        return f"{note} The lake at {view.storage.url} has no sheets to search: ingest some first."
-    outside = len(weights) - np.count_nonzero(weights)
-    return note + f" {counted(outside, 'sheet')} outside the chosen place, year or reel." * bool(outside)
+        return f"{note} This lake has no {'' if view.staff else 'public '}sheets."
+    if outside := len(weights) - searched:
+        return f"{note} {counted(outside, 'sheet')} outside the chosen place, year or reel."
+    return note

@@ -144,3 +144,39 @@ def test_a_wrong_option_is_raised_before_anything_is_written(tmp_path, demo_file
     with pytest.raises(fonds.BadInputError, match=next(iter(options.values()))):
         fonds.open(tmp_path / "lake").ingest(demo_files, **options)
     assert not (tmp_path / "lake").exists()
+
+
+def test_visibility_follows_the_bytes_when_files_are_renumbered_or_moved(tmp_path, demo_files):
+    folder, archive = tmp_path / "2023", fonds.open(tmp_path / "lake")
+    folder.mkdir()
+    shutil.copy(demo_files[1] / "sheet-2a.jpg", folder / "1.jpg")
+    (folder / "list.csv").write_text("box,title\n1,Secret\n")
+    archive.ingest(folder, visibility="internal")
+    (folder / "1.jpg").rename(folder / "2.jpg")
+    shutil.copy(demo_files[1] / "sheet-1b.jpg", folder / "1.jpg")
+    archive.ingest(folder)
+    assert column(archive, "SELECT visibility FROM sheets") == ["internal"] * 2
+    report = archive.ingest(folder.rename(tmp_path / "2024"))
+    assert len(report.updated) == 2 and one(archive, "SELECT count(*) FROM files") == 3
+    assert archive.sql("SELECT collection, visibility FROM documents").to_pylist() == [
+        {"collection": "2023", "visibility": "internal"}
+    ]
+    assert len(archive.boxes("secret")) == len(archive.cells("Ohio")) == 0
+
+
+def test_corrections_outlive_a_new_reading_and_an_inventory_withholds_the_scan_it_names(tmp_path, demo_files):
+    reel, archive = tmp_path / "reel", fonds.open(tmp_path / "lake")
+    reel.mkdir()
+    (reel / "1.jpg").symlink_to(demo_files[1] / "sheet-2a.jpg")
+    (reel / "list.csv").write_text("box,file,restricted,state\n1,1.jpg,\n,typo.jpg,,Iowa\n")
+    report = archive.ingest([reel, "mistyped"], form="us-1940")
+    assert [problem.cause[-8:] for problem in report.problems] == ["r folder", "typo.jpg"]
+    archive.correct("reel", county="Knox")
+    (reel / "list.csv").write_text("box,file,Access restrictions\n1,1.jpg,Closed until 2050\n")
+    assert len(archive.ingest(reel, form="auto").read) == 2
+    assert archive.sql("SELECT county, visibility FROM sheets").to_pylist() == [
+        {"county": "Knox", "visibility": "restricted"}
+    ]
+    assert len(archive.rows({"birthplace": "Ohio"})) == one(archive, "SELECT count(*) FROM problems") == 0
+    with pytest.raises(fonds.BadInputError, match="empty"):
+        archive.correct("", state="Ohio")

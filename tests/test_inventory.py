@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fonds.models.boxes.terms import years_in
+from fonds.models.years import years_in
 from fonds.pipelines.formats.inventory import InventoryStep
 from fonds.pipelines.records import Source, UnreadableError
 
@@ -56,6 +56,7 @@ def test_a_windows_file_keeps_its_accents():
     ("text", "place", "cause"),
     [
         ("colour,size\nred,1\n", None, "header"),
+        ("box,Access\n1,no\n", None, "who may see"),
         ("box,title\n", None, "no rows"),
         ("box,Box No\n1,2\n", "line 1", "two headings"),
         ('box,title\n1,fine\n2,"open\n3,more\n', "line 3", "quotation mark"),
@@ -102,9 +103,22 @@ def test_doubt_about_a_restriction_restricts(note, level):
         *((spelling, (1964, 1964)) for spelling in ("1964-02-15", "15/02/1964", "Feb 15, 1964", "19640215", "1964-06")),
         ("1964-01-01/1969-01-01", (1964, 1969)),
         ("1964-66", (1964, 1966)),
+        ("1998-02", (1998, 2002)),
         ("ca. 1920s", (1920, 1929)),
         *((nothing, None) for nothing in ("undated", "01/01/0000", "2/15/64", "No. 119640")),
     ],
 )
 def test_years_are_found_in_any_spelling_of_a_date(date, years):
     assert years_in(date) == years
+
+
+def test_a_stray_quotation_mark_within_a_line_is_forgiven():
+    assert [entry["title"] for entry in entries('box,title\n1,"Big Jim" letters\n2,9" reel\n')] == [
+        "Big Jim letters",
+        '9" reel',
+    ]
+
+
+def test_a_row_can_list_a_document_and_correct_its_heading():
+    tables = read("barcode,title,file,county\n3901,Deed,../scans/d.jpg,Cook\n").tables
+    assert (tables["entries"][0]["title"], tables["corrections"][0]["scan_file"]) == ("Deed", "/archive/scans/d.jpg")

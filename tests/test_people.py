@@ -53,6 +53,7 @@ def archive(tmp_path_factory):
     ("query", "row"),
     [
         ({"name": "Estella Taylor", "age": "about 30", "birthplace": "Kansas"}, 2),
+        ({"name": "Estella Taylor, about 30, born in Kansas", "sex": "?"}, 2),
         ({"name": "TAYLOR, estella"}, 2),
         ({"Name": "Taylor Estella"}, 2),
         ({"name": "E. Taylor"}, 2),

@@ -61,13 +61,13 @@ def ingest(
     else:
         outcomes = [
             {"file": file, "severity": outcome}
-            for outcome in ("read", "unchanged")
+            for outcome in ("read", "updated", "unchanged")
             for file in getattr(report, outcome)
         ]
         schema = pa.schema(dict.fromkeys(("file", "severity", "place", "cause"), pa.string()))
         table = pa.Table.from_pylist([*outcomes, *map(asdict, report.problems)], schema)
         show(table.rename_columns({"severity": "outcome"}), format)
-    if not (report.read or report.unchanged or report.problems):
+    if not (report.ok or report.problems):
         tell("There are no files there.")
     raise typer.Exit(0 if report.ok else 1)
 

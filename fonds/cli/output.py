@@ -5,6 +5,7 @@ import json
 import math
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
@@ -53,21 +54,39 @@ def _csv_cell(value: Any) -> Any:
 
 
 def _table_cell(name: str, value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:.1%}" if name == "probability" else f"{value:.6g}"
-    text = (
-        ""
-        if value is None
-        else f"({len(value)} bytes)"
-        if isinstance(value, bytes)
-        else str(_csv_cell(_plain(value)) if isinstance(value, list | dict) else value)
-    )
+    match value:
+        case None:
+            return ""
+        case float():
+            return f"{value:.1%}" if name == "probability" else f"{value:.6g}"
+        case bytes():
+            return f"({len(value)} bytes)"
+    text = json.dumps(_plain(value), ensure_ascii=False) if isinstance(value, list | dict) else str(value)
     return printable(text[:_TABLE_CELL] + "…" * (len(text) > _TABLE_CELL))
+
+
+def _python(name: str, column: "pa.Array") -> list[Any]:
+    try:
+        return list(column.to_pylist(maps_as_pydicts="lossy"))
+    except (OverflowError, TypeError, ValueError) as error:
+        raise fonds.BadInputError(f"The column {name} cannot be printed ({error}). Cast it to TEXT.") from error
 
 
 def _values(answer: "pa.Table") -> Iterator[tuple[Any, ...]]:
     for batch in answer.to_batches(10_000):
-        yield from zip(*(column.to_pylist(maps_as_pydicts="lossy") for column in batch.columns), strict=True)
+        yield from zip(*map(_python, batch.column_names, batch.columns), strict=True)
+
+
+def _print_json(answer: "pa.Table") -> None:
+    seen, keys = Counter[str](), []
+    for name in answer.column_names:  # a join can give two columns one name
+        keys.append(f"{name}_{seen[name]}" if seen[name] else name)
+        seen[name] += 1
+    print("[", end="")
+    for number, row in enumerate(_values(answer)):
+        line = json.dumps(_plain(dict(zip(keys, row, strict=True))), ensure_ascii=False)
+        print(",\n" if number else "\n", line, sep="", end="")
+    print("\n]")
 
 
 def print_table(names: list[str], rows: list[tuple[Any, ...]]) -> None:
@@ -93,15 +112,7 @@ def show(answer: "pa.Table", format: Format, brief: Callable[[Row], Row] | None 
         writer.writerow(map(_csv_cell, names))
         writer.writerows([_csv_cell(_plain(value)) for value in row] for row in _values(answer))
     elif format is Format.json:
-        print("[", end="")
-        for number, row in enumerate(_values(answer)):
-            print(
-                "," * bool(number),
-                json.dumps(_plain(dict(zip(names, row, strict=True))), ensure_ascii=False),
-                sep="\n",
-                end="",
-            )
-        print("\n]")
+        _print_json(answer)
     elif brief and len(answer):
         rows = [brief(row) for row in answer.slice(0, _TABLE_ROWS).to_pylist()]
         used = [name for name in rows[0] if any(row[name] is not None for row in rows)]

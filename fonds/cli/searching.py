@@ -1,7 +1,7 @@
 """The commands that ask questions: boxes, cells, rows and sql."""
 
 from enum import StrEnum
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,6 +9,7 @@ import typer
 import fonds
 from fonds.cli.options import CensusYear, Format, Heading, Lake, Limit, Output, Reel, Staff
 from fonds.cli.output import Row, show
+from fonds.paths import short_name
 
 _PERSON = ("name", "relation", "sex", "age", "birthplace", "occupation")
 
@@ -18,10 +19,6 @@ class Level(StrEnum):
     folder = "folder"
 
 
-def _sheet(hit: Row) -> str | None:
-    return hit["file"] and "/".join(PurePosixPath(hit["file"]).parts[-2:])
-
-
 def brief_box(hit: Row) -> Row:
     evidence = "\n".join(f"{item['kind']}: {item['text'][:90]}" for item in hit["evidence"])
     shown = {name: hit[name] for name in ("probability", "collection", "box", "folder", "label", "location")}
@@ -29,7 +26,7 @@ def brief_box(hit: Row) -> Row:
 
 
 def brief_cell(hit: Row) -> Row:
-    return {"probability": hit["probability"], "file": _sheet(hit)} | {
+    return {"probability": hit["probability"], "file": short_name(hit["file"])} | {
         n: hit[n] for n in ("row", "column", "reading", "cell_id")
     }
 
@@ -117,12 +114,14 @@ def rows(
 
     A field is any column of the form, or surname, given_name, birth_year or living_with.
     """
+    from fonds.batch import REFUSED
+
     if bool(fields) == bool(file):
         raise fonds.BadInputError("Give either a person's fields or --from a CSV file, and not both.")
     place = {"state": state, "county": county, "township": township, "district": district, "sheet": sheet}
     hits = fonds.open(lake, staff=staff).rows(file or _fields(fields or []), limit, year=year, reel=reel, **place)
     show(hits, format, brief_person)
-    if file and hits["file"].null_count:
+    if file and any((note or "").startswith(REFUSED) for note in hits["note"].to_pylist()):
         raise typer.Exit(1)
 
 

@@ -15,7 +15,6 @@ Floats = NDArray[np.float32]
 _COMMON = """a about an and any are as at be but by for from has have i if in into is it its of on or such that the
 their then there these they this to was were will with"""
 _STOP_WORDS = frozenset(_COMMON.split())
-_YEAR = re.compile(r"(?<![\d$])(1[5-9]\d\d|20\d\d)(?:(s)\b|(?:[01]\d[0-3]\d)?(?!\d))")
 
 
 def stems_of(text: str) -> dict[str, str]:
@@ -34,14 +33,6 @@ def numbered(texts: Sequence[str]) -> tuple[list[list[int]], dict[str, int]]:
     stemmer, vocabulary = Stemmer.Stemmer("english"), dict[str, int]()
     stemmed = (stemmer.stemWords(_words(text)) for text in texts)
     return [[vocabulary.setdefault(stem, len(vocabulary)) for stem in stems] for stems in stemmed], vocabulary
-
-
-def years_in(text: str) -> tuple[int, int] | None:
-    """The first and last year named, whichever way the rest of the date is spelled."""
-    years = [int(year) + step for year, decade in _YEAR.findall(text) for step in ((0, 9) if decade else (0,))]
-    if short := re.fullmatch(r"\D*(\d\d)(\d\d)\s*[-\u2013]\s*(\d\d)\D*", text):  # 1964-66, but not the month 1964-06
-        years += [int(short[1] + short[3])] * (bool(years) and short[3] > max(short[2], "12"))
-    return (min(years), max(years)) if years else None
 
 
 @dataclass(frozen=True)

@@ -3,33 +3,35 @@
 import posixpath
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from itertools import islice
 
 from fonds.errors import BadInputError
-from fonds.lake.schema import HEADING_FIELDS, INVENTORY_COLUMNS, Visibility
+from fonds.lake.schema import HEADING_FIELDS, INVENTORY_COLUMNS
 from fonds.lake.snapshot import Row
 from fonds.lake.storage import Storage
-from fonds.models.boxes.terms import years_in
+from fonds.models.years import years_in
 from fonds.pipelines.formats.base import Format
-from fonds.pipelines.formats.tabular import heading_key, read_delimited
+from fonds.pipelines.formats.tabular import Line, heading_key, read_delimited
 from fonds.pipelines.records import Contents, Problem, Source, UnreadableError
+from fonds.pipelines.restrictions import restricts
 
 VERSION = 1
 MAX_ROWS = 5_000_000
 _COLUMN_OF = {heading_key(column): column for column in (*INVENTORY_COLUMNS, *HEADING_FIELDS)}
 _COLUMN_OF |= {f"{column}{number}": column for column in ("box", "folder") for number in ("no", "number")}
-_COLUMN_OF |= {"foldertitle": "folder_label", "restriction": "restricted", "restrictions": "restricted"}
-_OPEN = re.compile(
-    r"no?|false|0|-|none|open|public|unrestricted|not restricted|no restrictions?|open (for|to) research"
-)
+_COLUMN_OF |= {"foldertitle": "folder_label", "visibility": "restricted", "closed": "restricted"}
 _NUMBERED = ("box", "folder", "barcode", "document")
+# Under these headings "no" may mean closed, where under `restricted` it means open.
+_UNCLEAR = re.compile(
+    r"unrestricted|^(access|audience|publish|public(ationstatus)?$|private|confidential|sensitive)(?!ion)"
+)
+_PLACE = ("collection", "series", "box", "barcode")
 
 
-def _restricts(note: str) -> Visibility:
-    """Anything that does not plainly say "open" restricts."""
-    plain = note.lower().rstrip(".")
-    return "public" if _OPEN.fullmatch(plain or "no") else "internal" if "internal" in plain else "restricted"
+def _column_of(key: str) -> str | None:
+    return _COLUMN_OF.get(key) or ("restricted" if re.search(r"(?<!un)restrict", key) else None)
 
 
 def _beside(inventory: str, file: str) -> str:
@@ -55,7 +57,7 @@ def _entry(values: dict[str, str], source: Source, notes: list[str]) -> Row:
     if "box" not in values and "barcode" not in values:
         raise BadInputError("it names no box or barcode; write the box on every row")
     entry: Row = values | {
-        "restricts": _restricts(values.get("restricted", "")),
+        "restricts": restricts(values.get("restricted", "")),
         "pages": _pages(values.get("pages", "")),
     }
     if entry["pages"] is None and "pages" in values:
@@ -68,46 +70,77 @@ def _entry(values: dict[str, str], source: Source, notes: list[str]) -> Row:
     return {"collection": source.collection} | entry
 
 
+@dataclass
+class _Gathered:
+    source: Source
+    entries: list[Row] = field(default_factory=list)
+    corrections: list[Row] = field(default_factory=list)
+    rejected: list[Problem] = field(default_factory=list)
+    notes: dict[str, list[tuple[int, str]]] = field(default_factory=dict)  # by the column that they are about
+
+    def _take(self, line: Line) -> None:
+        values, notes = line.values, list[str]()
+        if line.fault:
+            raise BadInputError(line.fault)
+        heading = {name: values[name] for name in HEADING_FIELDS if name in values}
+        if heading and "file" in values:
+            scan = _beside(self.source.file, values["file"])
+            self.corrections += [{"scan_file": scan, "field": name, "value": value} for name, value in heading.items()]
+        elif heading:
+            notes.append(f"{next(iter(heading))} is for a scan's heading, and is not used on a row with no file")
+        if not heading or "file" not in values or values.keys() - {"file", "collection", *heading}:
+            self.entries.append(_entry(values, self.source, notes) | {"line": line.number})
+        for note in notes:
+            self.notes.setdefault(note.split()[0], []).append((line.number, note))
+
+    def add(self, line: Line) -> None:
+        try:
+            self._take(line)
+        except BadInputError as error:
+            self.rejected.append(
+                Problem(self.source.file, "rejected", f"{error}{self._withhold(line)}", f"line {line.number}")
+            )
+
+    def _withhold(self, line: Line) -> str:
+        """A row that cannot be used must not take its restriction with it."""
+        note = line.from_column_on("restricted") if line.fault else line.values.get("restricted", "")
+        if restricts(note) == "public":
+            return ""
+        place = {column: line.values[column] for column in _PLACE if column in line.values}
+        rule = {"collection": self.source.collection, "line": line.number, "restricted": note}
+        self.entries.append(rule | place | {"restricts": restricts(note)})
+        whole = next((column for column in ("box", "barcode", "series") if column in place), "collection")
+        return f". It may carry a restriction, so its whole {whole.replace('barcode', 'box')} is withheld"
+
+    def problems(self) -> Iterator[Problem]:
+        yield from self.rejected
+        for (number, note), *more in self.notes.values():
+            counted = f"{note} ({len(more):,} more like it)" if more else note
+            yield Problem(self.source.file, "note", counted, f"line {number}")
+
+
 @dataclass(frozen=True)
 class InventoryStep:
     recipe: str = f"inventory {VERSION}"
 
     def read(self, data: bytes, source: Source, storage: Storage) -> Contents:
-        table = read_delimited(data, _COLUMN_OF.get, "box, folder, folder_label, title, … (see docs/inventories.md)")
-        entries, corrections, problems, noted = [], [], [], dict[str, list[tuple[int, str]]]()
+        table, found = read_delimited(data, _column_of, "box, folder, folder_label, title, …"), _Gathered(source)
+        if unclear := next((heading for heading in table.unknown if _UNCLEAR.search(heading_key(heading))), None):
+            advice = "Make it a column named restricted, with yes, no or internal, or remove it"
+            raise UnreadableError(f"the column {unclear!r} seems to say who may see a record. {advice}")
         for line in islice(table.lines, MAX_ROWS):
-            values, notes = line.values, list[str]()
-            try:
-                if line.fault:
-                    raise BadInputError(line.fault)
-                fields = [field for field in HEADING_FIELDS if field in values] if "file" in values else []
-                for field in fields:
-                    corrections.append(
-                        {"scan_file": _beside(source.file, values["file"]), "field": field, "value": values[field]}
-                    )
-                if not fields or "box" in values:
-                    entries.append(_entry(values, source, notes) | {"line": line.number})
-            except BadInputError as error:
-                problems.append(Problem(source.file, "rejected", str(error), f"line {line.number}"))
-            for note in notes:
-                noted.setdefault(note.split()[0], []).append((line.number, note))
+            found.add(line)
         if next(table.lines, None):
             raise UnreadableError(f"it has more than {MAX_ROWS:,} rows; split it")
-        if not entries and not corrections:
-            cause, place = (problems[0].cause, problems[0].place) if problems else ("it has a header and no rows", None)
-            raise UnreadableError(
-                cause + f" (and no better in {len(problems) - 1:,} more rows)" * (len(problems) > 1), place
-            )
+        if not found.entries and not found.corrections:
+            if not found.rejected:
+                raise UnreadableError("it has a header and no rows")
+            raise UnreadableError(f"{found.rejected[0].cause} (no row could be used)", found.rejected[0].place)
         spellings: dict[str, str] = {}
-        for entry in entries:  # "Papers" and "PAPERS." are one collection
+        for entry in found.entries:  # "Papers" and "PAPERS." are one collection
             entry["collection"] = spellings.setdefault(entry["collection"].casefold().rstrip("."), entry["collection"])
-        for (number, note), *more in noted.values():
-            problems.append(
-                Problem(source.file, "note", note + f" ({len(more):,} more like it)" * bool(more), f"line {number}")
-            )
-        if table.unknown:
-            problems.append(Problem(source.file, "note", f"these columns are not searched: {', '.join(table.unknown)}"))
-        return Contents({"entries": entries, "corrections": corrections}, problems)
+        notes = [Problem(source.file, "note", note) for note in table.notes]
+        return Contents({"entries": found.entries, "corrections": found.corrections}, [*found.problems(), *notes])
 
 
 INVENTORIES = Format(

@@ -12,6 +12,9 @@ from onnxruntime import quantization
 from fonds.models.handwriting.network import Network
 from fonds.models.handwriting.strip import Ink, Strip
 
+# The first layer has one input channel and runs faster as it is; the last gives the probabilities.
+_LEFT_EXACT = [f"/strokes/strokes.0/strokes.0.{node}" for node in ("0/Conv", "2/MaxPool", "3/Relu")] + ["/classes/Conv"]
+
 
 class _Samples(quantization.CalibrationDataReader):
     def __init__(self, strips: Sequence[Strip]) -> None:
@@ -35,7 +38,7 @@ def export(network: Network, samples: Sequence[Strip]) -> bytes:
             small,
             _Samples(samples),
             op_types_to_quantize=["Conv", "Relu", "MaxPool", "Add", "Mul", "Sigmoid"],
-            nodes_to_exclude=["/classes/Conv"],
+            nodes_to_exclude=_LEFT_EXACT,
             per_channel=True,
             reduce_range=True,  # without VNNI, full-range weights overflow the processor's 16-bit sums
             activation_type=quantization.QuantType.QUInt8,

@@ -1,0 +1,21 @@
+"""Years, out of dates as people spell them."""
+
+import re
+
+Span = tuple[int, int]
+_YEAR = re.compile(r"(?<![\d$])(1[5-9]\d\d|20\d\d)(?:(s)\b|(?:[01]\d[0-3]\d)?(?!\d))")
+_ABBREVIATED = re.compile(r"\D*(\d{4})\s*[-–]\s*(\d\d)\D*")
+
+
+def _abbreviated_end(first: int, digits: int) -> int:
+    """1964-66 ends in 1966 and 1998-02 in 2002, but 1964-06 is a month."""
+    years_on = (digits - first) % 100
+    return first + years_on if digits > 12 or years_on <= 12 else first
+
+
+def years_in(text: str) -> Span | None:
+    """The first and last year named, whichever way the rest of the date is spelled."""
+    years = [int(year) + step for year, decade in _YEAR.findall(text) for step in ((0, 9) if decade else (0,))]
+    if years and (short := _ABBREVIATED.fullmatch(text)):
+        years.append(_abbreviated_end(int(short[1]), int(short[2])))
+    return (min(years), max(years)) if years else None

@@ -1,0 +1,75 @@
+"""From inventories' rows to boxes, folders and documents."""
+
+import itertools
+
+import pytest
+
+from fonds.lake.parts import table_of
+from fonds.pipelines.catalogue import catalogue
+from fonds.pipelines.formats.inventory import InventoryStep
+from fonds.pipelines.records import Source
+
+
+def catalogued(*files):
+    entries = []
+    for number, text in enumerate(files):
+        source = Source(f"/{number}.csv", "", "", "public", "papers")
+        found = InventoryStep().read(text.encode(), source, None).tables["entries"]
+        entries += [entry | {"file": source.file, "visibility": "public"} for entry in found]
+    return catalogue(table_of("entries", entries).to_pylist())
+
+
+def boxes(tables):
+    return [row for row in tables["containers"] if row["level"] == "box"]
+
+
+LISTED = """series,box,barcode,folder,folder_label,document,title
+Letters,1,,1,Family,D1,a
+Letters,2,B2,3,Medical,D2,b
+Letters,2,,,Medical,,c
+Letters,2,,4,Travel,D4,d
+Diaries,1,,1,Early,D5,e
+Diaries,3,,1,Late,D6,f
+"""
+
+
+@pytest.mark.parametrize(
+    ("restriction", "withheld"),
+    [
+        ("box,restricted\n1,yes", "ae"),
+        ("series,box,restricted\nDiaries,1,yes", "e"),
+        ("box,restricted\n2-3,yes", "bcdf"),
+        ("barcode,restricted\nB2,yes", "bcd"),
+        ("box,folder,restricted\n2,3,yes", "bc"),
+        ("box,folder_label,restricted\n2,medical,yes", "bc"),
+        ("box,folder,document,restricted\n2,4,D4,yes", "d"),
+        ("series,box,restricted\nDiaries,,Closed", "ef"),
+        ("box,restricted\n3,Closed until 2050, by the donor", "f"),
+        ("box,extent,restricted\n3,2,5 ft,closed", "f"),
+        ("box,restricted\n2,no", ""),
+    ],
+)
+def test_a_restriction_in_another_file_reaches_all_that_it_could_mean(restriction, withheld):
+    tables = catalogued(LISTED, restriction)
+    assert "".join(row["title"] for row in tables["documents"] if row["visibility"] != "public") == withheld
+    assert (len(boxes(tables)), len(tables["containers"]), len(tables["documents"])) == (4, 9, 6)
+
+
+@pytest.mark.parametrize(
+    ("rows", "count"),
+    [
+        (["A,1,1", "A,1,2", "B,1,3", "B,2,1"], 2),
+        (["A,1,1", "A,2,1", "B,1,1"], 3),
+        (["A,1,", "A,2,", "B,1,", "B,2,"], 4),
+    ],
+)
+def test_boxes_do_not_depend_on_the_order_of_rows(rows, count):
+    found = {
+        frozenset(box["box_id"] for box in boxes(catalogued("\n".join(["series,box,folder", *order]))))
+        for order in itertools.permutations(rows)
+    }
+    assert [*map(len, found)] == [count]
+
+
+def test_a_document_listed_in_two_files_is_one_and_twice_in_a_file_is_two():
+    assert len(catalogued("box,title\n1,Letter\n1,Letter\n", "box,title\nBox 1,Letter\n")["documents"]) == 2
