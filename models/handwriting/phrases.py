@@ -42,11 +42,13 @@ def split(frames: Frames, lexicon: Lexicon, weight: Weight) -> list[Word]:
     """The likeliest division into words, cutting only where the network may have seen a gap."""
     gap, wordless = gaps_in(frames)
 
-    def word(start: int, stop: int) -> Word:
+    def word(start: int, stop: int, rival: float) -> Word:
+        """Spellings that cannot come near `rival` are not looked for."""
         part, chances = frames[start:stop], {"": float(wordless[start:stop].prod())}
-        chances |= lexicon.candidates(part, max(priors.openness("name"), chances[""]), most=16)
-        if (seen := squeezed(best_path(part))) not in chances:
+        if seen := squeezed(best_path(part)):
             chances[seen] = chance_of(part, seen)
+        bar = max(rival, Word(start, stop, chances).fit(weight))
+        chances |= lexicon.candidates(part, bar, most=16)
         return Word(start, stop, chances)
 
     cuts, odds = [0], [1.0]
@@ -58,8 +60,10 @@ def split(frames: Frames, lexicon: Lexicon, weight: Weight) -> list[Word]:
     cuts.append(len(frames))
     best: list[tuple[float, list[Word]]] = [(1.0, [])]
     for end in range(1, len(cuts)):
-        last = {start: word(cuts[start], cuts[end]) for start in range(max(0, end - _MOST_PIECES), end)}
-        worth = {start: best[start][0] * odds[start] * last[start].fit(weight) for start in last}
-        start = max(worth, key=worth.__getitem__)
-        best.append((worth[start], [*best[start][1], last[start]]))
+        best.append((0.0, []))
+        for start in range(end - 1, max(-1, end - 1 - _MOST_PIECES), -1):
+            before = best[start][0] * odds[start]
+            last = word(cuts[start], cuts[end], best[end][0] / before)
+            if (worth := before * last.fit(weight)) > best[end][0]:
+                best[end] = worth, [*best[start][1], last]
     return [word for word in best[-1][1] if word.best(weight)[0]]
