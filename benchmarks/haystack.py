@@ -4,6 +4,7 @@ The generated cells are drawn with the census's name frequencies and read by the
 that say another name count against a real cell's rank. Give a number to generate another amount.
 """
 
+import csv
 import sys
 import tempfile
 from collections import defaultdict
@@ -81,6 +82,29 @@ def _measure(archive: Archive, real: dict[int, str], every: dict[int, str]) -> d
     }
 
 
+def _people(archive: Archive) -> dict[str, float]:
+    """Seek by name everyone whose surname is written out, and as many who are not there but share half a name."""
+    with (SHEETS.parent / "labels.csv").open(encoding="utf-8") as file:
+        labels = [row for row in csv.DictReader(file) if row["column"] == "name"]
+    rows = defaultdict(set)
+    for label in labels:
+        surname, _, given = label["text"].partition(",")
+        if words(surname) and words(given):
+            rows[words(given)[0], " ".join(words(surname))].add((label["sheet"], int(label["row"])))
+    present = list(rows)
+    mixed = [(given, surname) for (given, _), (_, surname) in zip(present, present[7:] + present[:7], strict=True)]
+    claims = {}
+    for name in present + mixed:
+        (hit,) = archive.rows({"name": " ".join(name)}, limit=1).to_pylist()
+        claims[name] = hit["probability"], (short_name(hit["file"]), hit["row"]) in rows.get(name, ())
+    return {
+        "people": len(present),
+        "first_and_likely": 100 * mean(claims[name][1] and claims[name][0] >= 0.5 for name in present),
+        "false_alarms": 100 * mean(claims[name][0] >= 0.5 for name in mixed if name not in rows),
+        "calibration": calibration_gap(list(claims.values())),
+    }
+
+
 def main(count: int) -> None:
     labels = read_labels(SHEETS.parent / "labels.csv")
     with tempfile.TemporaryDirectory() as lake:
@@ -91,6 +115,7 @@ def main(count: int) -> None:
             c["cell_id"]: labels[key] for c in cells if (key := (short_name(c["file"]), c["row"], "name")) in labels
         }
         report(f"Among {len(real)} real names", _measure(archive, real, real))
+        report("People by name alone", _people(archive))
         draft, every = Draft(Storage(lake)), dict(real)
         shared = draft.rows("sheets")[0] | {"corners": None}, draft.storage, draft.release.models["reader"]
         with Cluster(None, line_progress(60)) as cluster:

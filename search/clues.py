@@ -43,8 +43,8 @@ class Clue:
     def __or__(self, other: "Clue") -> "Clue":
         return Clue(np.maximum(self.chances, other.chances), self.ratios + other.ratios)
 
-    def weighted(self, share: float, sameness: float = 1) -> "Clue":
-        return Clue(self.chances * sameness, self.ratios * share)
+    def weighted(self, share: float) -> "Clue":
+        return Clue(self.chances, self.ratios * share)
 
     def forgiving(self, wrong: float | Scores = _WRONG) -> "Clue":
         return Clue(self.chances, (1 - wrong) * self.ratios + wrong)

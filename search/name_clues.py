@@ -24,7 +24,8 @@ _MOST_WORDS, _MOST_SPELLINGS = 8, 4
 # How often the sheet has, in place of the typed word: another spelling, a short form, an initial, something else.
 _RESPELLED, _SHORTENED, _INITIAL, _OTHER = 0.1, 0.15, 0.04, 0.01
 _OUT_OF_PLACE = 0.1  # a surname that is not written first
-_UNSEEN_DASH = 0.01
+_UNSEEN_DASH, _SAME_INITIAL = 0.01, 0.08
+_NAMESAKE = 0.2  # how often a word of the name is on the sheets although its bearer is not
 
 
 def _spellings(field: Field, word: str) -> list[str]:
@@ -50,18 +51,23 @@ def _given_chance(field: Field, word: str, *, unfinished: bool = False) -> Score
     return np.maximum(anywhere - leading * (1 - np.maximum(field.repeats, _OUT_OF_PLACE)), 0)
 
 
+def _either(typed: Clue, others: list[tuple[Clue, float, float]], expected: float, chosen: Chosen) -> Clue:
+    """The typed word, or other forms of it, each with how often it is written instead and how much it is the same."""
+    clue = typed
+    for other, share, sameness in others:  # none can be better evidence than the typed word would be
+        ratios = np.minimum(other.ratios * share, sameness * other.chances / expected)
+        clue |= Clue(other.chances * sameness, ratios)
+    # However rare a name, a relative or a namesake may be here when the person is not.
+    return Clue(clue.chances, np.minimum(clue.ratios, np.count_nonzero(chosen) / _NAMESAKE))
+
+
 def surname_clue(field: Field, surname: Words, chosen: Chosen) -> Clue:
-    def clue(form: Words) -> Clue:
+    def clue(*form: str) -> Clue:
         return Clue.of(_surname_chance(field, form), priors.expected_share("name", form), chosen)
 
-    typed, others = clue(surname), _spellings(field, "".join(surname))
-    # Another spelling cannot be better evidence than the typed one would be.
-    cap = 1 / priors.expected_share("name", surname)
-    respelled = [
-        Clue(c.chances / 2, np.minimum(c.ratios, cap * c.chances) * _RESPELLED / len(others))
-        for c in map(clue, zip(others))
-    ]
-    return reduce(or_, respelled, typed).forgiving(_OTHER)
+    spellings = _spellings(field, "".join(surname))
+    others = [(clue(form), _RESPELLED / len(spellings), 0.5) for form in spellings]
+    return _either(clue(*surname), others, priors.expected_share("name", surname), chosen).forgiving(_OTHER)
 
 
 def _word_clue(field: Field, word: str, chosen: Chosen) -> Clue:
@@ -69,21 +75,13 @@ def _word_clue(field: Field, word: str, chosen: Chosen) -> Clue:
         return Clue.of(_given_chance(field, form), priors.expected_share("name", (form,)), chosen)
 
     if len(word) == 1:
-        return Clue.of(_given_chance(field, word, unfinished=True), 0.08, chosen)
-    found, cap = [clue(word), clue(word[0]).weighted(_INITIAL, 0.1)], 1 / priors.expected_share("name", (word,))
+        return Clue.of(_given_chance(field, word, unfinished=True), _SAME_INITIAL, chosen)
     short = [form for form in variants("given_name", word) if form != word]
-    for forms, share, sameness in (
-        (short, _SHORTENED, 0.9),
-        ([s for s in _spellings(field, word) if s not in short], _RESPELLED, 0.5),
-    ):
-        for other in map(clue, forms):
-            found.append(
-                Clue(
-                    other.chances * sameness,
-                    np.minimum(other.ratios * share / len(forms) ** 0.5, 0.5 * cap * other.chances),
-                )
-            )
-    return reduce(or_, found)
+    spellings = [form for form in _spellings(field, word) if form not in short]
+    others = [(clue(form), _SHORTENED / len(short) ** 0.5, 0.9) for form in short]
+    others += [(clue(form), _RESPELLED / len(spellings), 0.5) for form in spellings]
+    others.append((clue(word[0]), _INITIAL, 0.1))
+    return _either(clue(word), others, priors.expected_share("name", (word,)), chosen)
 
 
 def given_clue(field: Field, given: Words, chosen: Chosen) -> Clue:

@@ -75,6 +75,11 @@ def test_a_person_is_found_as_a_genealogist_would_ask(archive, query, row):
     assert first["probability"] > 0.5 and first["probability"] > second["probability"]
 
 
+@pytest.mark.parametrize("name", ["Cordelia Peterson", "Estella Whitlock", "Estella Johnson"])
+def test_a_relative_or_a_namesake_is_not_taken_for_the_person(archive, name):
+    assert fonds.note(archive.rows({"name": name})).startswith("Not found")
+
+
 def test_a_hit_has_its_household_and_a_citation(archive):
     (hit,) = archive.rows({"name": "Thelma Whitlock"}, limit=1).to_pylist()
     assert (place(hit), hit["name"]) == (("1b.png", 1), "Whitlock, Thelma")

@@ -12,6 +12,7 @@ from fonds.cli.output import Row, show
 from fonds.paths import short_name
 
 _PERSON = ("name", "relation", "sex", "age", "birthplace", "occupation")
+_NOT_READINGS = ("query", "file", "row", "probability", "household", "citation", "person_id", "note")
 
 
 class Level(StrEnum):
@@ -26,20 +27,17 @@ def brief_box(hit: Row) -> Row:
 
 
 def brief_cell(hit: Row) -> Row:
-    return {"probability": hit["probability"], "file": short_name(hit["file"])} | {
-        n: hit[n] for n in ("row", "column", "reading", "cell_id")
-    }
+    shown = {name: hit[name] for name in ("probability", "file", "row", "column", "reading", "cell_id")}
+    return shown | {"file": short_name(hit["file"])}
 
 
 def brief_person(hit: Row) -> Row:
     """A form that has no census columns is shown by its first few."""
-    columns = [name for name in _PERSON if name in hit] or [*hit][3 + ("query" in hit) :][:4]
+    columns = [name for name in _PERSON if name in hit] or [name for name in hit if name not in _NOT_READINGS][:4]
     others = [m["name"] for m in hit.get("household") or [] if m["person_id"] != hit["person_id"] and m["name"]]
-    shown = {"query": hit.get("query"), "probability": hit.get("probability"), "row": hit.get("row")}
-    shown |= {name: hit[name] for name in columns} | {
-        "lives with": "; ".join(others[:3] + ["…"] * (len(others) > 3)) or None
-    }
-    return shown | {"citation": hit.get("citation"), "note": hit.get("note")}
+    housemates = "; ".join(others[:3]) + ("; …" if len(others) > 3 else "")
+    shown = {name: hit.get(name) for name in ("query", "probability", "row", *columns)}
+    return shown | {"lives with": housemates or None, "citation": hit.get("citation"), "note": hit.get("note")}
 
 
 def boxes(

@@ -19,7 +19,7 @@ from fonds.models.handwriting.vocabulary import vocabularies
 
 SHIPPED = Path(__file__).with_name("templates")
 MAX_ROWS, MAX_COLUMNS = 255, 255  # a cell_id has one byte for each
-RESERVED = ("file", "row", "probability", "household", "citation", "person_id", "query", "living_with")
+RESERVED = ("file", "row", "probability", "household", "citation", "person_id", "query", "note")
 HeadingField = Literal["state", "county", "township", "district", "sheet"]
 Length = Annotated[float, Field(ge=-500, le=500)]
 
