@@ -14,9 +14,9 @@ from fonds.models.handwriting.alphabet import squeezed
 from fonds.models.handwriting.vocabulary import frequencies
 
 TEMPERATURE = 1.3  # the network is surer of itself than a new hand warrants
-TRUST = 1.0  # the power to which a ratio of frequencies is raised
-WORD_COST, LETTER_COST = 3.0, 1.7  # -ln of the network's own prior: for a word, and for each of its letters
-SURPRISE = 2.0  # ln of how much rarer a typed name is than that prior says
+TRUST = 1.1  # the power to which a ratio of frequencies is raised
+WORD_COST, LETTER_COST = 4.0, 1.9  # -ln of the network's own prior: for a word, and for each of its letters
+SURPRISE = 0.7  # ln of how much rarer a typed name is than that prior says
 _DIGIT_COST = math.log(10)
 
 _OPENNESS = {
