@@ -39,11 +39,12 @@ def _name_figures(cells: list[Example], readings: list) -> dict[str, float]:
     """Each written word is sought, and as many absent surnames: half of them common, and half rare."""
     parts = [pack(reading.frames, reading.fits) for reading in readings]
     packed = Packed(np.concatenate(parts), np.cumsum([0, *map(len, parts)]))
+    repeats = np.array([reading.repeats for reading in readings])
     present = sorted({word for cell in cells for word in words(cell.text) if len(word) > 2})
     others = [name for name in frequencies("surname") if name not in present]
     claims, losses, surnames = {}, [], []
     for word in [*present, *others[:1000], *others[1000:31000:30]]:
-        chances = np.minimum(packed.score(Pattern((word,)), np.arange(len(cells))) * priors.name_weight(word), 1)
+        chances = names.name_chance(packed, Pattern((word,)), np.arange(len(cells)), repeats)
         believed = belief.believed(chances, belief.evidence(chances, priors.expected_share("name", (word,))))
         right = np.array([word in words(cell.text) for cell in cells])
         claims[word] = believed.max(), right[believed.argmax()]

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from fonds.errors import BadInputError
 from fonds.lake.arrays import bytes_of
-from fonds.models.handwriting import priors
 from fonds.models.handwriting.alphabet import words
 from fonds.models.handwriting.frames import Packed, Pattern, Scores
+from fonds.models.handwriting.names import name_chance
 from fonds.search.scope import Ids, sheets_of
 from fonds.search.view import View, per_release
 
@@ -58,9 +58,9 @@ class Column:
 
     def chance(self, pattern: Pattern, cells: Places) -> Scores:
         """The probability that each of `cells` holds `pattern`, before anything is known of who asks for it."""
-        seen = self.packed.score(pattern, cells)
         if self.holds == "name":
-            return np.minimum(seen * (1 if pattern.unfinished else priors.phrase_weight(pattern.words)), 1)
+            return name_chance(self.packed, pattern, cells, self.repeats[cells])
+        seen = self.packed.score(pattern, cells)
         guessed = self.guessed(lambda text: _matches(pattern, text))[cells]
         return np.minimum(guessed + np.minimum(seen * self.table["unlisted"].to_numpy()[cells], 1) * (1 - guessed), 1)
 

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from fonds.models.forms.cutting import Table, flattened
 from fonds.models.forms.registration import Registration
-from fonds.models.handwriting.alphabet import CLASSES, FIRST_MARK, SPACE
+from fonds.models.handwriting.alphabet import CLASSES, SPACE
 from fonds.models.handwriting.frames import FLOOR, Frames
-from fonds.models.handwriting.reader import Reader, read_column
+from fonds.models.handwriting.reader import Reader, clarity, read_column
 from fonds.models.handwriting.reading import Reading
 from fonds.models.handwriting.strip import HEIGHT, Grey, ink_of
 
@@ -28,16 +28,10 @@ class Cell:
     reading: Reading
 
 
-def _clarity(frames: Frames) -> float:
-    """The number of letters that the network is sure of, less those that it is not."""
-    letters = frames[:, SPACE + 1 : FIRST_MARK]
-    return float((2 * letters.max(1) - letters.sum(1)).sum())
-
-
 def _is_crowded(image: Grey, frames: Frames) -> bool:
     """Whether a cell that reads badly has about as much ink at the top as at the foot, as two lines do."""
-    letters = frames[:, SPACE + 1 : FIRST_MARK].sum()
-    if image.shape[1] < 2 * HEIGHT or _clarity(frames) > 0.6 * letters:
+    sure, letters = clarity(frames)
+    if image.shape[1] < 2 * HEIGHT or sure > 0.6 * letters:
         return False
     ink = ink_of(image)[:, 6:-6] > 0.4
     return bool(ink[5:12].mean() > max(0.08, 0.5 * ink[17:24].mean()))
@@ -58,7 +52,7 @@ def read_cells(scan: Grey, registration: Registration, reader: Reader) -> list[C
     images = {place: table.cell(*place) for place in places}
     frames = dict(zip(places, reader.frames(list(images.values())), strict=True))
     for place in (place for place in places if _is_crowded(images[place], frames[place])):
-        if _clarity(both := _two_lines(scan, registration, *place, reader)) > _clarity(frames[place]) + 3:
+        if clarity(both := _two_lines(scan, registration, *place, reader))[0] > clarity(frames[place])[0] + 3:
             frames[place] = both
     cells = []
     for number, group in groupby(places, lambda place: place[1]):

@@ -6,7 +6,6 @@ Class 63 marks the middle of a word in a name; its byte is 8 (ln fit + 8), where
 any name explains that word. A typed name that lies across the mark has to compete with that.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,13 +26,12 @@ _STRAY_GAP = 0.05  # how readily a gap inside a word is forgiven
 _INVERSE_FIT = np.exp(8 - np.arange(256) / 8)
 
 
-def condensed(frames: Frames, spans: Sequence[slice]) -> list[Frames]:
-    """Cut a strip's frames into cells. Each run of blank frames becomes one, and nothing stays under the floor."""
-    blank = frames[:, BLANK] >= 0.997
-    kept = ~(blank & np.roll(blank, 1))
-    kept[[span.start for span in spans]] = True
-    frames, before = np.maximum(frames[kept], np.float32(FLOOR)), [0, *np.cumsum(kept).tolist()]
-    return [frames[before[span.start] : before[span.stop]] for span in spans]
+def condensed(frames: Frames) -> Frames:
+    """Each run of blank frames becomes one, and nothing stays under the floor."""
+    kept = frames[:, BLANK] < 0.997
+    kept[1:] |= kept[:-1]
+    kept[0] = True
+    return np.maximum(frames[kept], np.float32(FLOOR))
 
 
 @njit(cache=True)

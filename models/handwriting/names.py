@@ -2,9 +2,11 @@
 
 import math
 import string
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fonds.models.handwriting import priors
 from fonds.models.handwriting.alphabet import (
@@ -12,7 +14,7 @@ from fonds.models.handwriting.alphabet import (
     DASH,
     DITTO,
 )
-from fonds.models.handwriting.frames import Frames, Scores
+from fonds.models.handwriting.frames import Frames, Packed, Pattern, Scores
 from fonds.models.handwriting.lexicon import Lexicon
 from fonds.models.handwriting.phrases import Weight, gaps_in, split
 from fonds.models.handwriting.reading import REPEAT, Reading, capitalised
@@ -40,7 +42,7 @@ def _marked(frames: Frames, wordless: Scores) -> float:
 
 
 def _weight(surname: float) -> Weight:
-    return lambda word: priors.name_weight(word, round(surname, 1))
+    return lambda word: priors.name_weight(word, surname)
 
 
 def read_name(frames: Frames) -> Reading:
@@ -50,15 +52,17 @@ def read_name(frames: Frames) -> Reading:
     if not words:
         written = 1 - wordless.prod() * (1 - repeats)
         return Reading(REPEAT * (repeats > 0.5), max(repeats, 1 - repeats), written, repeats, frames, fits)
-    for word in words:
-        letters = np.cumsum(1 - wordless[word.start : word.stop])
-        fits[word.start + np.searchsorted(letters, letters[-1] / 2)] = word.fit(priors.name_weight)
     comma = frames[max(0, words[0].stop - 2) : words[0].stop + 1, CHARACTERS.index(",")].sum() > 0.3
     if sum(len(word.best(priors.name_weight)[0]) > 1 for word in words) == 1 and not comma:
         # A given name with no surname is the family's too, even where the clerk drew no dash.
         given, surname = words[0].fit(_weight(0)), words[0].fit(_weight(1))
         repeats += (1 - repeats) * given / (given + 1.5 * surname)
-    read = [word.best(_weight(0.92 - 0.87 * repeats if n == 0 else 0.1)) for n, word in enumerate(words)]
+    weights = [_weight(priors.SURNAMES_LATER)] * len(words)
+    weights[0] = _weight(priors.SURNAMES_LATER if repeats > 0.5 else priors.SURNAMES_FIRST)
+    for word, weight in zip(words, weights, strict=True):
+        letters = np.cumsum(1 - wordless[word.start : word.stop])
+        fits[word.start + np.searchsorted(letters, letters[-1] / 2)] = word.fit(weight)
+    read = [word.best(weight) for word, weight in zip(words, weights, strict=True)]
     texts = [text for text, _ in read if text]
     if len(texts) > 2 and texts[0] in ("m", "mc") and repeats <= 0.5:  # the c is often raised, or a mere tick
         texts[:2] = ["mc" + texts[1]]
@@ -66,3 +70,14 @@ def read_name(frames: Frames) -> Reading:
     surname_text, given_text = (capitalised(" ".join(part)) for part in (texts[:length], texts[length:]))
     text = f"{surname_text}, {given_text}".strip(", ") if length else f"{REPEAT} {given_text}".strip()
     return Reading(text, math.prod(p for _, p in read), 1 - wordless.prod(), repeats, frames, fits)
+
+
+def name_chance(packed: Packed, pattern: Pattern, cells: NDArray[np.intp], repeats: Scores) -> Scores:
+    """The probability that each of `cells` holds `pattern`. A surname is expected first, unless there is a dash."""
+    anywhere = packed.score(pattern, cells)
+    if pattern.unfinished:
+        return np.minimum(anywhere, 1)
+    first, later = (priors.phrase_weight(pattern.words, s) for s in (priors.SURNAMES_FIRST, priors.SURNAMES_LATER))
+    leading = anywhere if pattern.first else packed.score(replace(pattern, first=True), cells)
+    as_surname = leading * (repeats <= 0.5)
+    return np.minimum(as_surname * first + np.maximum(anywhere - as_surname, 0) * later, 1)

@@ -17,6 +17,7 @@ TEMPERATURE = 1.3  # the network is surer of itself than a new hand warrants
 TRUST = 1.1  # the power to which a ratio of frequencies is raised
 WORD_COST, LETTER_COST = 4.0, 1.9  # -ln of the network's own prior: for a word, and for each of its letters
 SURPRISE = 0.7  # ln of how much rarer a typed name is than that prior says
+SURNAMES_FIRST, SURNAMES_LATER = 0.92, 0.06  # the share of surnames among first words with no dash, and among the rest
 _DIGIT_COST = math.log(10)
 
 _OPENNESS = {
@@ -59,9 +60,10 @@ def name_weight(word: str, surname: float = 0.45) -> float:
     return openness("name") + boost(name_frequency(word, surname), word)
 
 
-def phrase_weight(words: tuple[str, ...]) -> float:
-    """`mc farland` may be one name or two."""
-    return max(math.prod(map(name_weight, words)), name_weight("".join(words)))
+def phrase_weight(words: tuple[str, ...], surname: float) -> float:
+    """`surname` is the share of surnames where the first word stands. `mc farland` may be one name or two."""
+    apart = name_weight(words[0], surname) * math.prod(name_weight(word, SURNAMES_LATER) for word in words[1:])
+    return max(apart, name_weight("".join(words), surname))
 
 
 @cache
