@@ -12,7 +12,7 @@ from fonds.models.handwriting import belief
 from fonds.models.handwriting.alphabet import CHARACTERS, CLASSES, encode, fold
 from fonds.models.handwriting.frames import FLOOR, Packed, Pattern, pack
 from fonds.models.handwriting.lexicon import Lexicon, chance_of
-from fonds.models.handwriting.names import read_name
+from fonds.models.handwriting.names import name_chance, read_name
 from fonds.models.handwriting.values import read_values
 from fonds.models.indices import faiss_index
 
@@ -94,6 +94,14 @@ def test_a_value_that_is_clear_elsewhere_on_the_sheet_helps_to_read_a_cell():
 def test_each_way_of_repeating_a_surname_is_seen(name):
     reading = read_name(written(*name))
     assert (reading.text, reading.repeats > 0.5) == ("— Estella", True)
+
+
+def test_part_of_a_well_read_name_is_not_taken_for_a_shorter_one():
+    reading = read_name(written(*"holloway, ray", {"_": 0.98, " ": 0.02}, *"mond"))
+    data = pack(reading.frames, reading.fits)
+    packed, cell = Packed(data, np.array([0, len(data)])), np.arange(1)
+    whole, part = (name_chance(packed, Pattern((word,)), cell, np.zeros(1))[0] for word in ("raymond", "ray"))
+    assert whole > 0.7 and part < 0.01
 
 
 def test_the_same_look_is_believed_less_among_more_names():

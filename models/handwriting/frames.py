@@ -2,8 +2,8 @@
 
 Packed, each entry takes two bytes: a class, with the top bit set on a frame's first entry, and
 -32 ln(probability). Entries under 0.002 are left out, and a run of blank frames is kept as one.
-Class 63 marks the middle of a word in a name; its byte is 8 (ln fit + 8), where `fit` says how well
-any name explains that word. A typed name that lies across the mark has to compete with that.
+Class 63 marks the start of a word in a name; its byte is 4 (ln fit + 8), where `fit` says how well
+any name explains that word. A typed name that takes any part of the word has to compete with that.
 """
 
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ NEW_FRAME, FIT = 0x80, 63
 PROBABILITY = np.exp(-np.arange(256) / 32)
 _LEAST = 0.002
 _STRAY_GAP = 0.05  # how readily a gap inside a word is forgiven
-_INVERSE_FIT = np.exp(8 - np.arange(256) / 8)
+_INVERSE_FIT = np.exp(8 - np.arange(256) / 4)
 
 
 def condensed(frames: Frames) -> Frames:
@@ -36,7 +36,7 @@ def condensed(frames: Frames) -> Frames:
 
 @njit(cache=True)
 def pack(frames: Frames, fits: Scores) -> Bytes:
-    """`fits` is a word's fit at its middle frame, and 0 elsewhere."""
+    """`fits` is a word's fit at its first frame, and 0 elsewhere."""
     packed = np.empty(len(frames) * (CLASSES + 1) * 2, np.uint8)
     size = 0
     for t in range(len(frames)):
@@ -46,7 +46,7 @@ def pack(frames: Frames, fits: Scores) -> Bytes:
                 packed[size], packed[size + 1] = character, max(0, round(-32 * np.log(frames[t, character])))
                 size += 2
         if fits[t] > 0:
-            packed[size], packed[size + 1] = FIT, min(255, max(0, round(8 * (np.log(fits[t]) + 8))))
+            packed[size], packed[size + 1] = FIT, min(255, max(0, round(4 * (np.log(fits[t]) + 8))))
             size += 2
         packed[first] |= NEW_FRAME
     return packed[:size]
@@ -73,13 +73,13 @@ def _forward(
         cell = cells[n]
         on[:], after[:] = 0.0, 0.0
         ready, done = 1.0, 0.0  # at the start of a word; past the end of the pattern
-        at, end = offsets[cell], offsets[cell + 1]
+        at, end, rivalry = offsets[cell], offsets[cell + 1], 1.0  # one over the fit of the current word
         while at < end:
-            start, gap, scale = at, FLOOR, 1.0
+            start, gap, crossing = at, FLOOR, 1.0
             while at < end and (at == start or data[at] < NEW_FRAME):
                 character = data[at] & FIT
                 if character == FIT:
-                    scale = _INVERSE_FIT[data[at + 1]]
+                    crossing = rivalry = _INVERSE_FIT[data[at + 1]]
                 elif character == SPACE or character >= FIRST_MARK:
                     gap += PROBABILITY[data[at + 1]]
                 else:
@@ -89,10 +89,12 @@ def _forward(
             done = done * (blank + gap if last else 1.0) + whole * (1.0 if unfinished else gap)
             if unfinished:
                 on[size - 1] = after[size - 1] = 0.0
-            for k in range(size - 1, -1, -1):
-                arriving = ready if k == 0 else after[k - 1] + (on[k - 1] if letters[k - 1] != letters[k] else 0.0)
-                after[k] = (after[k] + on[k]) * (blank + gap * gaps[k]) * scale
-                on[k] = (on[k] + arriving) * p[letters[k]] * scale
+            after[size - 1] = (after[size - 1] + on[size - 1]) * blank
+            for k in range(size - 1, 0, -1):
+                arriving = after[k - 1] + (on[k - 1] if letters[k - 1] != letters[k] else 0.0)
+                on[k] = (on[k] + arriving) * p[letters[k]] * crossing
+                after[k - 1] = (after[k - 1] + on[k - 1]) * (blank + gap * gaps[k - 1]) * crossing
+            on[0] = (on[0] * crossing + ready * (1.0 if unfinished else rivalry)) * p[letters[0]]
             ready = ready * (blank + gap) if first else ready * blank + gap
             for entry in range(start, at, 2):
                 p[data[entry] & FIT] = FLOOR
@@ -125,6 +127,5 @@ class Packed:
         # Clerks run words together, and leave a gap after Mc or O'.
         parts = [part for word in pattern.words for part in ([word[:2], word[2:]] if word[:2] == "mc" else [word])]
         gaps = np.concatenate([np.append(np.full(len(part) - 1, _STRAY_GAP), 1.0) for part in parts if part])
-        gaps[-1] = 0
         anchors = pattern.first, pattern.last, pattern.unfinished
         return _forward(self.data, self.offsets, cells, encode("".join(parts)), gaps, *anchors)

@@ -60,8 +60,7 @@ def read_name(frames: Frames) -> Reading:
     weights = [_weight(priors.SURNAMES_LATER)] * len(words)
     weights[0] = _weight(priors.SURNAMES_LATER if repeats > 0.5 else priors.SURNAMES_FIRST)
     for word, weight in zip(words, weights, strict=True):
-        letters = np.cumsum(1 - wordless[word.start : word.stop])
-        fits[word.start + np.searchsorted(letters, letters[-1] / 2)] = word.fit(weight)
+        fits[word.start] = word.fit(weight)
     read = [word.best(weight) for word, weight in zip(words, weights, strict=True)]
     texts = [text for text, _ in read if text]
     if len(texts) > 2 and texts[0] in ("m", "mc") and repeats <= 0.5:  # the c is often raised, or a mere tick
