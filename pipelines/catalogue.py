@@ -81,7 +81,7 @@ def _add_box(tables: Tables, key: Key, entries: list[Row]) -> None:
     for name, inside in folders.items():
         inner = _imposed([entry for entry in inside if not is_document(entry)], imposed)
         standing, usable = _visible(inside, inner)
-        folder = box | standing | _description(usable) | {"level": "folder", "container_id": id_of(key + name)}
+        folder: Row = box | standing | _description(usable) | {"level": "folder", "container_id": id_of(key + name)}
         folder |= {"folder": _first(usable, "folder"), "label": _first(usable, "folder_label")}
         folder |= {"series": _first(usable, "series"), "restriction": folder["restriction"] or box["restriction"]}
         if folder["label"] and (folder["visibility"] != "internal" or box["visibility"] == "internal"):
