@@ -13,11 +13,9 @@ from fonds.models.boxes import mix
 from fonds.models.boxes.holdings import Holdings, Passages
 from fonds.models.boxes.terms import numbered
 from fonds.pipelines.cluster import Cluster
-from fonds.pipelines.encoding import embeddings, pin_encoder, refresh_embeddings, text_key
+from fonds.pipelines.encoding import BOX_INDICES, embeddings, pin_encoder, refresh_embeddings, text_key
 from fonds.pipelines.passages import Shelf, shelf_of
 from fonds.settings import Settings
-
-_FOLDER = "indices/boxes"
 
 
 def _build_one(shelf: Shelf, snapshot: Snapshot, seconds: float) -> dict[str, Any]:
@@ -33,9 +31,9 @@ def _build_one(shelf: Shelf, snapshot: Snapshot, seconds: float) -> dict[str, An
     ]
     np.savez(sink := io.BytesIO(), allow_pickle=False, **holdings.to_arrays())
     return {
-        "arrays": storage.keep(_FOLDER, sink.getvalue(), ".npz"),
-        "vocabulary": storage.keep(_FOLDER, json.dumps(list(vocabulary)).encode(), ".json"),
-        **{name: keep_table(storage, _FOLDER, table) for name, table in shelf.tables.items()},
+        "arrays": storage.keep(BOX_INDICES, sink.getvalue(), ".npz"),
+        "vocabulary": storage.keep(BOX_INDICES, json.dumps(list(vocabulary)).encode(), ".json"),
+        **{name: keep_table(storage, BOX_INDICES, table) for name, table in shelf.tables.items()},
         "encoder": snapshot.release.models["encoder"],
         "weights": mix.fit(holdings, terms, titles, seconds),
     }

@@ -18,6 +18,7 @@ from fonds.pipelines.cluster import Cluster
 from fonds.settings import Settings
 
 _CONVERSION = 1  # raise it when the same model would be converted differently
+BOX_INDICES = "indices/boxes"  # the folder in the lake
 _ENCODER_FILES = ("encoder.onnx", "tokenizer.json")
 
 
@@ -82,6 +83,6 @@ def refresh_embeddings(draft: Draft, texts: set[str], cluster: Cluster) -> None:
         known |= zip(map(text_key, batch), vectors, strict=True)
     table = pa.table({"key": sorted(keyed), "vector": [known[key].tobytes() for key in sorted(keyed)]})
     draft.release.indices["embeddings"] = {
-        "path": keep_table(draft.storage, "indices/boxes", table),
+        "path": keep_table(draft.storage, BOX_INDICES, table),
         "encoder": models["encoder"],
     }

@@ -58,10 +58,9 @@ def replace_rows(draft: Draft, before: Ledger, after: Ledger, fresh: dict[str, R
 def withhold_named_scans(draft: Draft, ledger: Ledger) -> tuple[Ledger, Stale]:
     """A scan that an inventory lists as a restricted or internal document is withheld like that document."""
     named = draft.rows("documents", ["document_file", "visibility"], ~PUBLIC & pc.field("document_file").is_valid())
-    find, raised = (
-        finder_of(file for file, record in ledger.items() if named and record.format == "sheet"),
-        dict(ledger),
-    )
+    if not named:
+        return ledger, Stale(set(), set(), set())
+    find, raised = finder_of(file for file, record in ledger.items() if record.format == "sheet"), dict(ledger)
     for document in named:
         if file := find(document["document_file"]):
             raised[file] = replace(raised[file], visibility=strictest(raised[file].visibility, document["visibility"]))

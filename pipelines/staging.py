@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import repeat
-from pathlib import PurePosixPath
 
 from fonds.errors import BadInputError
 from fonds.lake.draft import Draft
@@ -66,9 +65,10 @@ def _refusal(found: Found, options: Options, known: bool) -> Problem | None:
 
 def _planned(found: Found, options: Options, old: Record | None) -> Record:
     """The record that a file will have if its bytes are as before."""
-    format = SUFFIXES[PurePosixPath(found.file).suffix.lower()].name
-    record = old or Record(found.file, "public", "read", format, None, None, "", "", "", 0, 0)
-    if format == "sheet":
+    format = format_of(found.file)
+    assert format, "a file of no known format has been refused"
+    record = old or Record(found.file, "public", "read", format.name, None, None, "", "", "", 0, 0)
+    if format.name == "sheet":
         record = replace(record, form=options.form or record.form or "auto")
     else:
         record = replace(record, collection=options.collection or record.collection or folder_of(found.file))

@@ -12,7 +12,6 @@ from fonds.cli.output import Row, show
 from fonds.paths import short_name
 
 _PERSON = ("name", "relation", "sex", "age", "birthplace", "occupation")
-_NOT_READINGS = ("query", "file", "row", "probability", "household", "citation", "person_id", "note")
 
 
 class Level(StrEnum):
@@ -33,7 +32,9 @@ def brief_cell(hit: Row) -> Row:
 
 def brief_person(hit: Row) -> Row:
     """A form that has no census columns is shown by its first few."""
-    columns = [name for name in _PERSON if name in hit] or [name for name in hit if name not in _NOT_READINGS][:4]
+    from fonds.models.forms.template import RESERVED
+
+    columns = [name for name in _PERSON if name in hit] or [name for name in hit if name not in RESERVED][:4]
     others = [m["name"] for m in hit.get("household") or [] if m["person_id"] != hit["person_id"] and m["name"]]
     housemates = "; ".join(others[:3]) + ("; …" if len(others) > 3 else "")
     shown = {name: hit.get(name) for name in ("query", "probability", "row", *columns)}

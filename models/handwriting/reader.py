@@ -30,8 +30,8 @@ def _chances(scores: Frames) -> Frames:
     return chances / chances.sum(1, keepdims=True)
 
 
-def _is_unsure(scores: Frames) -> bool:
-    sure, letters = clarity(_chances(scores))
+def _is_unsure(frames: Frames) -> bool:
+    sure, letters = clarity(frames)
     return letters > 3 and sure < _UNSURE * letters
 
 
@@ -67,11 +67,12 @@ class Reader:
         Words that the network is unsure of are looked at twice more, taller and shorter, and the looks are averaged.
         """
         scores = self._scores(cells)
-        unsure = [n for n, cell in enumerate(scores) if _is_unsure(cell)]
+        chances = [_chances(cell) for cell in scores]
+        unsure = [n for n, cell in enumerate(chances) if _is_unsure(cell)]
         looks = [self._scores(_restretched(cells[n], *look) for n in unsure) for look in _LOOKS]
         for n, *others in zip(unsure, *looks, strict=True):
-            scores[n] = np.mean([scores[n], *others], 0)
-        return [condensed(_chances(cell)) for cell in scores]
+            chances[n] = _chances(np.mean([scores[n], *others], 0))
+        return [condensed(cell) for cell in chances]
 
 
 def read_column(column: Sequence[Frames], holds: str) -> list[Reading]:
