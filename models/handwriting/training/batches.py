@@ -6,13 +6,15 @@ from collections.abc import Callable, Sequence
 import cv2
 import numpy as np
 
+from fonds.models.handwriting.alphabet import words
 from fonds.models.handwriting.pen import Font
 from fonds.models.handwriting.strip import GAP, Ink, Strip, frames_of, ink_of, lay_out
 from fonds.models.handwriting.training.corpus import Corpus, Example
 from fonds.models.handwriting.training.distortion import filmed, repenned, warped
 from fonds.models.handwriting.training.recipe import Stage
+from fonds.models.handwriting.training.splicing import Splicer
 from fonds.models.handwriting.training.synthesis import DRAWN, Synthesiser
-from fonds.models.handwriting.training.texts import invent
+from fonds.models.handwriting.training.texts import invent, invent_words
 
 Source = Callable[[float], tuple[Ink, str]]  # given the strength of distortion
 
@@ -22,6 +24,7 @@ class Batches:
         self.lines, self.rng, self.synthesiser = corpus.lines, rng, Synthesiser(fonts, rng)
         self.cells: Source = self.source_of(corpus.cells)
         self.self_labelled: Source | None = None
+        self.spliced: Source | None = None
 
     def source_of(self, cells: Sequence[Example]) -> Source:
         """A few texts make up most real cells, so the rare ones are drawn more often."""
@@ -34,6 +37,15 @@ class Batches:
             if ink.shape[1] > 2 * DRAWN and self.rng.random() < 0.1:
                 ink = self.synthesiser.pencil(ink)
             return self._real(ink, cell.text, strength)
+
+        return draw
+
+    def splicing(self, splicer: Splicer) -> Source:
+        def draw(strength: float) -> tuple[Ink, str]:
+            if not (written := splicer.write(words(invent_words(self.rng)))):
+                return self._synthetic(strength)
+            ink, text = written
+            return self._real(self.synthesiser.framed(ink) if self.rng.random() < 0.5 else ink, text, 0.6 * strength)
 
         return draw
 
@@ -57,7 +69,7 @@ class Batches:
         """A strip of `frames`, and its cells' texts."""
         sources = [(self._line, stage.lines), (self.cells, stage.cells), (self.self_labelled, stage.self_labelled)]
         inks, texts, used, goal = [], [], GAP, 0.0
-        for source, share in [*sources, (self._synthetic, 1)]:
+        for source, share in [*sources, (self.spliced, stage.spliced), (self._synthetic, 1)]:
             goal = min(frames, goal + share * frames) if source else goal
             while source and used < goal - 20:
                 drawn, text = source(stage.distortion)

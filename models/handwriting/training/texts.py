@@ -67,6 +67,13 @@ def invent_name(rng: np.random.Generator, power: float = _FLATTENED) -> str:
     return name + (" ⊗" if chance[3] < 0.15 else "")
 
 
+def invent_words(rng: np.random.Generator) -> str:
+    """A name or, less often, another text of whole words."""
+    if rng.random() < 0.75:
+        return invent_name(rng)
+    return _draw(("place", "occupation", "industry", "county")[rng.integers(4)], rng)
+
+
 def invent(rng: np.random.Generator) -> tuple[str, float]:
     """A cell's text, and its width in row heights."""
     kind = list(_KINDS)[np.searchsorted(_SHARES, rng.random() * _SHARES[-1])]

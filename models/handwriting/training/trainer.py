@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
 from fonds.models.handwriting.alphabet import best_path, encode, squeezed
+from fonds.models.handwriting.frames import Frames
 from fonds.models.handwriting.network import Network
 from fonds.models.handwriting.reader import Reader
 from fonds.models.handwriting.strip import Grey, Strip, ink_of, lay_out, to_height
@@ -22,6 +24,7 @@ from fonds.models.handwriting.training.export import export
 from fonds.models.handwriting.training.fonts import load_fonts
 from fonds.models.handwriting.training.muon import Muon
 from fonds.models.handwriting.training.self_labels import self_labelled
+from fonds.models.handwriting.training.splicing import Splicer
 
 log = logging.getLogger(__name__)
 _SAVE_EVERY = 250
@@ -43,15 +46,16 @@ def _loss(network: Network, strip: Strip, texts: list[str]) -> Tensor:
 
 
 @torch.no_grad()
+def _seen(network: Network, image: Grey) -> Frames:
+    strip = lay_out([ink_of(to_height(image))])
+    scores = _scores(network.eval(), strip)[strip.spans[0]].cpu().numpy()
+    network.train()
+    return scores
+
+
 def character_errors(network: Network, cells: Sequence[Example]) -> float:
     """The share of letters and digits that the bare network gets wrong."""
-    network.eval()
-    wrong = 0
-    for cell in cells:
-        strip = lay_out([ink_of(to_height(cell.image))])
-        seen = best_path(_scores(network, strip)[strip.spans[0]].cpu().numpy())
-        wrong += Levenshtein.distance(squeezed(seen), squeezed(cell.text))
-    network.train()
+    wrong = sum(Levenshtein.distance(squeezed(best_path(_seen(network, c.image))), squeezed(c.text)) for c in cells)
     return wrong / max(1, sum(len(squeezed(cell.text)) for cell in cells))
 
 
@@ -87,8 +91,8 @@ class Trainer:
 
     def _save(self, loss: float) -> None:
         states = [part.state_dict() for part in (self.network, *self.optimisers)]
-        torch.save({"step": self.done, "states": states}, partial := self.checkpoint.with_suffix(".partial"))
-        os.replace(partial, self.checkpoint)
+        torch.save({"step": self.done, "states": states}, unfinished := self.checkpoint.with_suffix(".partial"))
+        os.replace(unfinished, self.checkpoint)
         errors = 100 * character_errors(self.network, self.corpus.held_out)
         log.info("Step %d of %d: loss %.3f, held-out character errors %.1f%%", self.done, self.steps, loss, errors)
 
@@ -104,11 +108,19 @@ class Trainer:
     def exported(self) -> bytes:
         return export(self.network, [self._batch(self.steps)[0] for _ in range(4)])
 
-    def run(self, unlabelled: Iterable[tuple[str, Grey]]) -> bytes:
-        """Train to the last step, and return the reader's ONNX model."""
-        self._run_to(round(recipe.SELF_TRAINING_FROM * self.steps))
-        if self.done < self.steps and (cells := list(self_labelled(unlabelled, Reader(self.exported())))):
+    def _teach_itself(self, unlabelled: Iterable[tuple[str, Grey]]) -> None:
+        if cells := list(self_labelled(unlabelled, Reader(self.exported()))):
             log.info("Self-labelled %d cells of %d sheets", len(cells), len({cell.page for cell in cells}))
             self.batches.self_labelled = self.batches.source_of(cells)
+        splicer = Splicer(self.corpus.cells + cells, partial(_seen, self.network), self.batches.rng)
+        if splicer.hands:
+            log.info("Splicing the letters of %d hands", len(splicer.hands))
+            self.batches.spliced = self.batches.splicing(splicer)
+
+    def run(self, unlabelled: Iterable[tuple[str, Grey]]) -> bytes:
+        """Train to the last step, and return the reader's ONNX model."""
+        self._run_to(round(recipe.SELF_TAUGHT_FROM * self.steps))
+        if self.done < self.steps:
+            self._teach_itself(unlabelled)
         self._run_to(self.steps)
         return self.exported()
