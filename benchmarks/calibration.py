@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.common import DATA, calibration_gap, report, require_data
 from fonds.models.handwriting import belief, names, priors, values
 from fonds.models.handwriting.alphabet import squeezed, words
-from fonds.models.handwriting.frames import Packed, Pattern, pack
+from fonds.models.handwriting.frames import CERTAIN, Packed, Pattern
 from fonds.models.handwriting.reader import Reader, read_column
 from fonds.models.handwriting.strip import to_height
 from fonds.models.handwriting.training.corpus import HELD_OUT, Example, load_examples
@@ -37,15 +37,15 @@ def _holds(cell: Example) -> str:
 
 def _name_figures(cells: list[Example], readings: list) -> dict[str, float]:
     """Each written word is sought, and as many absent surnames: half of them common, and half rare."""
-    parts = [pack(reading.frames, reading.fits) for reading in readings]
-    packed = Packed(np.concatenate(parts), np.cumsum([0, *map(len, parts)]))
+    packed, count = Packed.of([reading.packed for reading in readings]), len(cells)
     repeats = np.array([reading.repeats for reading in readings])
     present = sorted({word for cell in cells for word in words(cell.text) if len(word) > 2})
     others = [name for name in frequencies("surname") if name not in present]
     claims, losses, surnames = {}, [], []
     for word in [*present, *others[:1000], *others[1000:31000:30]]:
-        chances = names.name_chance(packed, Pattern((word,)), np.arange(len(cells)), repeats)
-        believed = belief.believed(chances, belief.evidence(chances, priors.expected_share("name", (word,))))
+        chances = names.name_chance(packed.scores(pattern := Pattern((word,))), pattern, repeats).clip(max=CERTAIN)
+        ratios = belief.evidence(chances, priors.expected_share("name", (word,)), belief.usual(chances, count))
+        believed = belief.believed(chances, ratios, count)
         right = np.array([word in words(cell.text) for cell in cells])
         claims[word] = believed.max(), right[believed.argmax()]
         loss = -np.log(np.where(right, believed, 1 - believed).clip(1e-4)).sum()
@@ -78,7 +78,7 @@ def measure(reader: Reader, columns: dict[tuple[str, str], list[Example]]) -> di
         cached.cache_clear()
     named, read, losses = [], defaultdict(list), []
     for (_, holds), cells in columns.items():
-        frames = reader.frames([to_height(cell.image) for cell in cells])
+        frames = reader.frames([to_height(cell.image) for cell in cells], holds)
         for cell, reading in zip(cells, read_column(frames, holds), strict=True):
             read["names" if holds == "name" else "values"].append(squeezed(reading.text.lower()) == squeezed(cell.text))
             if holds == "name":

@@ -1,11 +1,15 @@
 """What the benchmarks share."""
 
 import json
+import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 SHEETS = DATA / "census-1940" / "sheets"
@@ -23,6 +27,53 @@ def timed(figures: dict[str, float], name: str) -> Iterator[None]:
     start = time.perf_counter()
     yield
     figures[name] = time.perf_counter() - start
+
+
+def run(*arguments: object) -> None:
+    subprocess.run([FONDS, *map(str, arguments)], check=True, capture_output=True)
+
+
+def peak_megabytes(pid: int | str = "self") -> float:
+    """The most that a process has had resident, mapped files included, as Linux tells it."""
+    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+
+@contextmanager
+def worker_peak(figures: dict[str, float]) -> Iterator[None]:
+    """Record the peak memory of the Dask workers that are started meanwhile."""
+
+    def watch() -> None:
+        while not done.wait(0.5):
+            for child in psutil.Process().children(recursive=True):
+                with suppress(psutil.Error, OSError, IndexError):
+                    if "spawn_main" in " ".join(child.cmdline()):
+                        figures["worker_peak_mb"] = max(figures.get("worker_peak_mb", 0), peak_megabytes(child.pid))
+
+    done, watcher = threading.Event(), threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield
+    finally:
+        done.set()
+        watcher.join()
+
+
+def size_of(*folders: str | Path) -> int:
+    return sum(path.stat().st_size for folder in folders for path in Path(folder).rglob("*") if path.is_file())
+
+
+def shifted_sheets(folder: Path, count: int) -> list[Path]:
+    """The real sheets at full size, each time with a few more pixels cut from the top and the left."""
+    from PIL import Image
+
+    folder.mkdir(parents=True, exist_ok=True)
+    scans, paths = sorted(SHEETS.glob("*/*.jpg")), [folder / f"{number}.jpg" for number in range(count)]
+    for number, path in enumerate(paths):
+        if not path.exists():
+            with Image.open(scans[number % len(scans)]) as scan:
+                shift = 1 + number // len(scans)
+                scan.crop((shift % 37, shift // 37 + shift % 11, *scan.size)).save(path, qtables=scan.quantization)
+    return paths
 
 
 def report(title: str, figures: dict[str, float]) -> None:

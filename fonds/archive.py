@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pyarrow as pa
 
-from fonds.lake.release import current_release
+from fonds.lake.release import current_release, stamp
 from fonds.lake.schema import Visibility
 from fonds.lake.storage import Storage
 from fonds.search.answers import Years, checked_limit
@@ -20,19 +20,26 @@ if TYPE_CHECKING:
 Path = str | os.PathLike[str]
 
 
+def _listed(paths: Path | Iterable[Path]) -> Iterable[Path]:
+    return [paths] if isinstance(paths, str | os.PathLike) else paths
+
+
 class Archive:
     """A lake. Every call answers from its newest release."""
 
     def __init__(self, settings: Settings, *, staff: bool = False) -> None:
         self.settings, self._storage = settings, Storage(settings.lake)
-        self._view = View(self._storage, current_release(self._storage), staff=staff)
+        self._view = View(self._storage, current_release(self._storage), settings, staff=staff)
+        self._stamp: object = None
 
     def __repr__(self) -> str:
         return f"<fonds archive at {self.url}, release {self.release}>"
 
     def _newest(self) -> View:
-        if (release := current_release(self._storage)) != self._view.release:
-            self._view = View(self._storage, release, staff=self._view.staff)
+        if (now := stamp(self._storage, self._view.release)) != self._stamp:
+            if (release := current_release(self._storage)) != self._view.release:
+                self._view = View(self._storage, release, self.settings, staff=self._view.staff)
+            self._stamp = now
         return self._view
 
     @property
@@ -64,8 +71,15 @@ class Archive:
 
         options = Options.checked(form, collection, visibility)
         with terminal_progress() as shown:
-            listed = [paths] if isinstance(paths, str | os.PathLike) else paths
-            return ingest(self._storage, listed, options, self.settings, progress or shown)
+            return ingest(self._storage, _listed(paths), options, self.settings, progress or shown)
+
+    def remove(self, paths: Path | Iterable[Path], *, progress: "Progress | None" = None) -> list[str]:
+        """Take files, folders or reels out of the tables and indices, with any copies of them. Returns the files."""
+        from fonds.pipelines.removing import remove
+        from fonds.progress import terminal_progress
+
+        with terminal_progress() as shown:
+            return remove(self._storage, _listed(paths), self.settings, progress or shown)
 
     def correct(self, scans: Path, **heading: str) -> int:
         """Set the state, county, township, district or sheet of a scan, a folder or a reel. Returns how many sheets."""
@@ -100,7 +114,7 @@ class Archive:
         from fonds.search.scope import Scope
 
         view, limit = self._newest(), checked_limit(limit)
-        scorer, its_column = scorer_for(view, self.settings.method, query, like, limit)
+        scorer, its_column = scorer_for(view, query, like, limit)
         return find_cells(view, scorer, column or its_column, Scope.of(scope), limit)
 
     def rows(
@@ -127,9 +141,9 @@ class Archive:
 
     def columns(self) -> list[str]:
         """The columns of the sheets that can be searched, in the order of their forms."""
-        from fonds.search.scope import sheets_of
+        from fonds.search.layout import layout_of
 
-        return sheets_of(self._newest()).columns
+        return layout_of(self._newest()).columns
 
     def coverage(self, by: Literal["collection", "box", "reel"] = "collection") -> pa.Table:
         """What is held and what is digitized or read. Counts that nobody knows are null."""

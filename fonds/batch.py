@@ -10,8 +10,9 @@ import pyarrow as pa
 from fonds.errors import BadInputError
 from fonds.pipelines.formats.tabular import heading_key, read_delimited
 from fonds.search.answers import note_of, with_note
+from fonds.search.layout import layout_of
 from fonds.search.rows import SPECIAL, find_rows
-from fonds.search.scope import SCOPE_FIELDS, sheets_of
+from fonds.search.scope import SCOPE_FIELDS
 from fonds.search.view import View
 
 MAX_QUERIES = 100_000
@@ -22,7 +23,7 @@ Query = tuple[int, Mapping[str, Any], str | None]  # its number, its fields, and
 
 
 def _from_file(view: View, path: str | os.PathLike[str]) -> tuple[list[Query], list[str]]:
-    known = [*sheets_of(view).columns, *SPECIAL, *SCOPE_FIELDS, "name"]
+    known = [*layout_of(view).columns, *SPECIAL, *SCOPE_FIELDS, "name"]
     column_of = _ALSO | {heading_key(name): name for name in known}
     try:
         table = read_delimited(Path(path).read_bytes(), column_of.get, "name, surname, age, birthplace, …")

@@ -1,27 +1,70 @@
 """Settings, from `fonds.toml` in the working folder and from `FONDS_*` variables, which win."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, TomlConfigSettingsSource
 
 from fonds.errors import BadInputError
 
 FILE = "fonds.toml"
 Method = Literal["reader", "profile"]
+IndexKind = Literal["faiss", "exact", "permutation", "amato", "gennaro", "cluster-tree", "kd-tree"]
+Preset = Literal["tuned", "paper", "sqrt"]
+_PAPER = {"references": 50, "listed": 20, "asked": 10, "window": 5, "rescored": 0}
+_PRESETS: dict[Preset, dict[str, Any]] = {"paper": _PAPER, "sqrt": _PAPER | {"references": "2*sqrt(n)"}}
+
+
+class IndexSettings(BaseModel):
+    """How cells are indexed for search by example. docs/indices.md says what each does."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    kind: IndexKind = "faiss"
+    shard: int = Field(default=2**19, ge=100, le=2**21)
+    probed: float = Field(default=0.03, gt=0, le=1)
+    preset: Preset = "tuned"
+    references: Annotated[int, Field(ge=2, le=20_000)] | Literal["2*sqrt(n)"] = 1024
+    choice: Literal["sampled", "random", "diagonal", "k-means"] = "sampled"
+    listed: int = Field(default=16, ge=1, le=50)
+    asked: int = Field(default=16, ge=1, le=50)
+    window: int = Field(default=15, ge=0, le=50)
+    rescored: int = Field(default=2000, ge=0, le=1_000_000)
+
+    @property
+    def trained_from(self) -> int:
+        """A column with fewer public cells is searched exactly."""
+        return min(self.shard, 50_000 if self.kind in ("faiss", "exact") else 100)
+
+    @property
+    def for_building(self) -> dict[str, str | int]:
+        """Those that shape an index. The others only steer a search of it."""
+        by_references = self.kind in ("permutation", "amato", "gennaro")
+        return self.model_dump(include={"kind", *["references", "choice", "listed"] * by_references})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_preset(cls, given: Any) -> Any:
+        given = {"kind": given} if isinstance(given, str) else given
+        return _PRESETS.get(str(given.get("preset")), {}) | given if isinstance(given, dict) else given  # type: ignore[call-overload]
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="FONDS_", env_ignore_empty=True, toml_file=FILE, frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix="FONDS_", env_nested_delimiter="__", env_ignore_empty=True, toml_file=FILE, frozen=True
+    )
 
     lake: str = "fonds-lake"
-    workers: int | None = Field(None, ge=1, le=1024)
+    workers: int | None = Field(default=None, ge=1, le=1024)
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     reader: Path | None = None
     method: Method = "reader"
-    training_seconds: float = Field(120, ge=0)
-    lease_wait_seconds: float = Field(600, ge=0)
+    index: IndexSettings = IndexSettings()
+    shortlist: int = Field(default=1000, ge=10)
+    gpu: bool = True
+    training_seconds: float = Field(default=120, ge=0)
+    lease_wait_seconds: float = Field(default=600, ge=0)
 
     @classmethod
     def settings_customise_sources(
@@ -35,11 +78,13 @@ def load_settings(**overrides: Any) -> Settings:
         return Settings(**{name: value for name, value in overrides.items() if value is not None})
     except ValidationError as error:
         first = error.errors()[0]
-        name = str(first["loc"][0])
+        section = IndexSettings if first["loc"][0] == "index" and len(first["loc"]) > 1 else Settings
+        name = ".".join(map(str, first["loc"][: 1 if section is Settings else 2]))
         if first["type"] == "extra_forbidden":
             raise BadInputError(
-                f"{FILE}: there is no setting {name!r}. There are {', '.join(Settings.model_fields)}."
+                f"{FILE}: there is no setting {name!r}. There are {', '.join(section.model_fields)}."
             ) from error
-        raise BadInputError(f"The setting {name} ({FILE} or FONDS_{name.upper()}): {first['msg']}") from error
+        variable = f"FONDS_{name.upper().replace('.', '__')}"
+        raise BadInputError(f"The setting {name} ({FILE} or {variable}): {first['msg']}") from error
     except ValueError as error:
         raise BadInputError(f"{FILE}: {error}") from error

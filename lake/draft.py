@@ -1,6 +1,6 @@
 """The next release, while a run is making it. Readers see none of it until it is published."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from datetime import UTC, datetime
@@ -15,8 +15,10 @@ from fonds.lake.lease import leased
 from fonds.lake.parts import Parts, write_part, write_rows
 from fonds.lake.release import current_release, publish
 from fonds.lake.schema import RELEASED
-from fonds.lake.snapshot import Row, Snapshot, dataset_of
+from fonds.lake.snapshot import Row, Snapshot, dataset_of, may_hold
 from fonds.lake.storage import Storage
+
+Change = Callable[[pa.Table], pa.Table]
 
 
 class Draft(Snapshot):
@@ -32,6 +34,10 @@ class Draft(Snapshot):
         for table, paths in parts.items():
             self.release.tables[table] = sorted({*self.parts(table), *paths})
 
+    def detach(self, parts: Parts) -> None:
+        for table, paths in parts.items():
+            self.release.tables[table] = sorted({*self.parts(table)} - {*paths})
+
     def add(self, table: str, rows: list[Row]) -> None:
         self.attach(write_rows(self.storage, {table: rows}))
 
@@ -39,21 +45,23 @@ class Draft(Snapshot):
         self.release.tables[table] = []
         self.add(table, rows)
 
-    def update(self, table: str, where: pc.Expression, change: Callable[[pa.Table], pa.Table]) -> None:
-        """Replace the rows that match with `change` of them. Only the files that hold any are rewritten."""
-        parts = []
-        for part in self.parts(table):
+    def update(self, table: str, where: pc.Expression, change: Change, reels: Collection[str] | None = None) -> None:
+        """Replace the rows that match with `change` of them. Only the files that hold any are rewritten.
+
+        If the rows can only be of some `reels`, naming them saves opening the other reels' files.
+        """
+        parts, written = set(self.parts(table)), []
+        for part in sorted(parts) if reels is None else may_hold(sorted(parts), reels):
             dataset = dataset_of(self.storage, [part], RELEASED[table])
             if dataset.count_rows(where):
                 rows = dataset.to_table()
                 kept = rows.filter(~where | where.is_null())
-                parts += write_part(self.storage, table, pa.concat_tables([kept, change(rows.filter(where))]))
-            else:
-                parts.append(part)
-        self.release.tables[table] = sorted(set(parts))
+                written += write_part(self.storage, table, pa.concat_tables([kept, change(rows.filter(where))]))
+                parts.remove(part)
+        self.release.tables[table] = sorted({*parts, *written})
 
-    def delete(self, table: str, where: pc.Expression) -> None:
-        self.update(table, where, lambda rows: rows.slice(0, 0))
+    def delete(self, table: str, where: pc.Expression, reels: Collection[str] | None = None) -> None:
+        self.update(table, where, lambda rows: rows.slice(0, 0), reels)
 
     def publish(self) -> None:
         start, release = self._start, self.release

@@ -3,13 +3,19 @@
 from collections.abc import Sequence
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from fonds.lake.schema import RELEASED
-from fonds.lake.snapshot import Row
+from fonds.lake.snapshot import Row, reel_prefix
 from fonds.lake.storage import Storage
 
 Parts = dict[str, list[str]]  # by table
+# A hit reads the row group that holds its sheet or its person, so those are small.
+_GROUPS = {"sheets": 128, "people": 1024}
+_STEADY = ("cell_id", "x0", "y0", "x1", "y1", "corners.list.element")  # each value is near one shortly before it
+_REPEATING = ["reel", "column", "holds", "reading", "reader", "file", "visibility", "guesses.list.element.text"]
+_REPEATING += ["columns.list.element.name", "columns.list.element.holds"]
 
 
 def table_of(name: str, rows: Sequence[Row]) -> pa.Table:
@@ -17,24 +23,30 @@ def table_of(name: str, rows: Sequence[Row]) -> pa.Table:
     return pa.Table.from_pylist(rows, RELEASED[name])
 
 
-def keep_table(storage: Storage, folder: str, table: pa.Table, group: int = 65536) -> str:
+def keep_table(storage: Storage, folder: str, table: pa.Table, group: int = 65536, prefix: str = "") -> str:
     """`group` is the number of rows in a row group."""
-    pq.write_table(table, sink := pa.BufferOutputStream(), group, compression="zstd")
-    return storage.keep(folder, sink.getvalue().to_pybytes(), ".parquet")
+    encodings = {path: "DELTA_BINARY_PACKED" for path in _STEADY if path.partition(".")[0] in table.column_names}
+    options = {"column_encoding": encodings, "use_dictionary": _REPEATING} if encodings else {}
+    pq.write_table(table, sink := pa.BufferOutputStream(), group, compression="zstd", **options)
+    return storage.keep(folder, memoryview(sink.getvalue()), ".parquet", prefix)
 
 
-def load_table(storage: Storage, path: str) -> pa.Table:
-    return pq.ParquetFile(pa.BufferReader(storage.read(path))).read()
+def load_table(storage: Storage, path: str, dictionary: Sequence[str] = ()) -> pa.Table:
+    """The columns in `dictionary` keep each distinct value once."""
+    return pq.ParquetFile(pa.BufferReader(storage.read(path)), read_dictionary=list(dictionary)).read()
 
 
 def write_part(storage: Storage, name: str, table: pa.Table) -> list[str]:
     """The paths written: none for an empty table."""
-    if not len(table):
-        return []
-    table = table.cast(RELEASED[name])
-    if name == "cells":  # a search reads one column of the form, and skips the row groups that lack it
-        return [keep_table(storage, "tables/cells", table.sort_by("column"), 2048)]
-    return [keep_table(storage, f"tables/{name}", table)]
+    table, folder, group = table.cast(RELEASED[name]), f"tables/{name}", _GROUPS.get(name, 65536)
+    if "reel" not in table.column_names:
+        return [keep_table(storage, folder, table, group)] if len(table) else []
+    if name == "cells":  # like values compress better together
+        table = table.sort_by("column")
+    return [
+        keep_table(storage, folder, table.filter(pc.field("reel") == reel), group, reel_prefix(reel))
+        for reel in table["reel"].unique().to_pylist()
+    ]
 
 
 def write_rows(storage: Storage, tables: dict[str, list[Row]]) -> Parts:

@@ -51,6 +51,15 @@ def current_release(storage: Storage) -> Release:
     return release
 
 
+def stamp(storage: Storage, release: Release) -> object:
+    """Changes whenever `release` may have stopped being the current one. It costs less than reading that."""
+    try:
+        info = storage.fs.info(storage.path(CURRENT))
+        return [info.get(key) for key in ("ino", "mtime", "ETag")], storage.exists(_numbered(release.number + 1))
+    except OSError:
+        return object()
+
+
 def publish(storage: Storage, release: Release) -> None:
     """Only one run can create a release's numbered file, so only a run that began from the one before succeeds."""
     data = json.dumps(asdict(release), indent=1).encode()

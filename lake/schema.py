@@ -49,6 +49,7 @@ def _sourced(**columns: pa.DataType) -> pa.Schema:
 
 _YEARS = {"first_year": _COUNT, "last_year": _COUNT}
 _BOUNDS = dict.fromkeys(("x0", "y0", "x1", "y1"), _COUNT)
+_GUESSES = pa.list_(pa.struct({"text": _TEXT, "probability": _REAL}))
 
 RELEASED = {
     "files": _sourced(
@@ -66,6 +67,7 @@ RELEASED = {
         doubtful=pa.list_(_TEXT),
         corrected=pa.list_(_TEXT),
         follows=_ID,
+        full=pa.bool_(),
         first_line=_COUNT,
         rows=_COUNT,
         columns=pa.list_(pa.struct(_texts("name", "holds"))),
@@ -87,10 +89,10 @@ RELEASED = {
         confidence=_REAL,
         **_BOUNDS,
         repeats=_REAL,
-        guesses=pa.list_(pa.struct({"text": _TEXT, "probability": _REAL})),
+        guesses=_GUESSES,
+        words=_GUESSES,
         unlisted=_REAL,
         probabilities=pa.binary(),
-        vector=pa.binary(),
         profile=pa.binary(),
         reader=_TEXT,
     ),

@@ -4,7 +4,7 @@ import hashlib
 import os
 import uuid
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import fsspec
@@ -13,7 +13,7 @@ from fsspec.implementations.local import LocalFileSystem
 from fonds.errors import LakeError
 
 
-def digest(data: bytes) -> str:
+def digest(data: bytes | memoryview) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
@@ -43,14 +43,23 @@ class Storage:
     def read(self, relative: str) -> bytes:
         return bytes(self.fs.cat_file(self.path(relative)))
 
+    def on_disk(self, relative: str, folder: str | Path) -> str:
+        """The path of a local file with these bytes. Unless the lake is local, it is a copy kept in `folder`."""
+        if self.is_local:
+            return self.path(relative)
+        copies, name = Storage(folder), PurePosixPath(relative).name
+        if not copies.exists(name):
+            copies.write(name, self.read(relative))
+        return copies.path(name)
+
     def delete(self, relative: str) -> None:
         with suppress(FileNotFoundError):
             self.fs.rm_file(self.path(relative))
 
-    def write(self, relative: str, data: bytes, *, exclusive: bool = False) -> None:
+    def write(self, relative: str, data: bytes | memoryview, *, exclusive: bool = False) -> None:
         """With `exclusive`, raise FileExistsError unless this call is the one that creates the file."""
         if not self.is_local:
-            self.fs.pipe_file(self.path(relative), data, mode="create" if exclusive else "overwrite")
+            self.fs.pipe_file(self.path(relative), bytes(data), mode="create" if exclusive else "overwrite")
             return
         target = Path(self.path(relative))
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -64,9 +73,9 @@ class Storage:
         finally:
             partial.unlink(missing_ok=True)
 
-    def keep(self, folder: str, data: bytes, suffix: str) -> str:
+    def keep(self, folder: str, data: bytes | memoryview, suffix: str, prefix: str = "") -> str:
         """Store `data` under its own hash, so that doing it twice changes nothing."""
-        relative = f"{folder}/{digest(data)[:32]}{suffix}"
+        relative = f"{folder}/{prefix}{digest(data)[:32]}{suffix}"
         if not self.exists(relative):
             self.write(relative, data)
         return relative

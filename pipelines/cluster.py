@@ -7,9 +7,11 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from fonds.errors import FondsError
+from fonds.settings import Settings
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -23,6 +25,7 @@ _MEMORY_PER_WORKER = 1.5 * 2**30
 _WORKER_ENVIRONMENT = dict.fromkeys(
     ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "RAYON_NUM_THREADS"), "1"
 ) | {"MALLOC_TRIM_THRESHOLD_": str(2**28), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
+_WORKER_ENVIRONMENT["ARROW_DEFAULT_MEMORY_POOL"] = "system"  # its own keeps all that one large task has used
 
 
 @dataclass(frozen=True)
@@ -54,10 +57,20 @@ def _environment_restored() -> Iterator[None]:
             os.environ.update({} if value is None else {name: value})
 
 
+def _tapering(items: Sequence[Item], most: int, workers: int) -> Iterator[list[Item]]:
+    """Batches get smaller towards the end, so that the workers finish together."""
+    start = 0
+    while start < len(items):
+        size = min(most, -(-(len(items) - start) // (2 * workers - 1)))
+        yield list(items[start : start + size])
+        start += size
+
+
 class Cluster(ExitStack):
-    def __init__(self, workers: int | None, progress: Progress) -> None:
+    def __init__(self, settings: Settings, progress: Progress) -> None:
         super().__init__()
-        self._workers, self.progress, self._client = workers, progress, None
+        self._settings, self.progress = settings, progress
+        self._client: Client | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -68,12 +81,14 @@ class Cluster(ExitStack):
         from dask.system import CPU_COUNT
         from distributed.system import MEMORY_LIMIT
 
-        return self._workers or max(1, min(CPU_COUNT, int(MEMORY_LIMIT // _MEMORY_PER_WORKER)))
+        return self._settings.workers or max(1, min(CPU_COUNT, int(MEMORY_LIMIT // _MEMORY_PER_WORKER)))
 
     def start(self) -> "Client":
         if self._client is None:
             import dask.config
             from distributed import Client, LocalCluster
+
+            from fonds.pipelines.gpus import Advertiser
 
             settings = {
                 "distributed.nanny.pre-spawn-environ": _WORKER_ENVIRONMENT,
@@ -99,32 +114,41 @@ class Cluster(ExitStack):
                 silence_logs=logging.CRITICAL,
             )
             self._client = self.enter_context(Client(self.enter_context(cluster), set_as_default=False))
+            if self._settings.gpu:
+                self._client.register_plugin(Advertiser())
         return self._client
 
     def batches(
-        self, doing: str, step: Callable[..., Result], items: Sequence[Item], most: int, *shared: Any
+        self, doing: str, step: Callable[..., Result], items: Sequence[Item], most: int, *shared: Any, gpu: bool = False
     ) -> Iterator[tuple[list[Item], Result | Crash]]:
         """Run `step(batch, *shared)` over batches of at most `most` items, yielding each as it ends.
 
-        A batch that loses its worker is tried again item by item, so that only the culprit is given up.
+        With `gpu`, workers that have one are preferred. A batch that loses its worker is tried again item by item,
+        so that only the culprit is given up.
         """
         if not items:
             return
         from distributed import KilledWorker, as_completed
 
+        from fonds.pipelines.gpus import placement
+
         self.progress(doing, done := 0, len(items))
-        client, count = self.start(), min(len(items), max(-(-len(items) // most), 3 * self.workers))
+        client = self.start()
         running, batch_of, suspects = as_completed(loop=client.loop), {}, list[Item]()
+        waiting = _tapering(items, most, self.workers)
 
         def submit(batch: list[Item]) -> None:
-            batch_of[future := client.submit(step, batch, *shared, pure=False)] = batch
+            options = placement(client) if gpu else {}
+            batch_of[future := client.submit(step, batch, *shared, pure=False, **options)] = batch
             running.add(future)
 
-        for n in range(count):
-            submit(list(items[n * len(items) // count : (n + 1) * len(items) // count]))
+        for batch in islice(waiting, self.workers):  # one at a time each, so that none waits behind a slow one
+            submit(batch)
         alone = False
         for future in running:
             batch, result = batch_of.pop(future), None
+            for following in islice(waiting, 1):
+                submit(following)
             try:
                 result = batch, future.result()
             except KilledWorker:
@@ -141,10 +165,21 @@ class Cluster(ExitStack):
                 yield result
 
     def each(
-        self, doing: str, step: Callable[..., Result], items: Sequence[Item], most: int, *shared: Any
+        self, doing: str, step: Callable[..., Result], items: Sequence[Item], most: int, *shared: Any, gpu: bool = False
     ) -> Iterator[tuple[list[Item], Result]]:
         """As `batches`, for steps that the run cannot do without."""
-        for batch, result in self.batches(doing, step, items, most, *shared):
+        for batch, result in self.batches(doing, step, items, most, *shared, gpu=gpu):
             if isinstance(result, Crash):
                 raise FondsError(f"{doing}: a worker died, most likely for lack of memory. The lake is as it was.")
             yield batch, result
+
+
+class Inline:
+    """Does a cluster's work in this process, where it is too little to start one for."""
+
+    workers = 1
+
+    def each(
+        self, doing: str, step: Callable[..., Result], items: Sequence[Item], most: int, *shared: Any
+    ) -> Iterator[tuple[list[Item], Result]]:
+        return (([item], step([item], *shared)) for item in items)

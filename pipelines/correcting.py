@@ -10,6 +10,7 @@ from fonds.lake.draft import writing
 from fonds.lake.schema import HEADING_FIELDS
 from fonds.lake.snapshot import among
 from fonds.lake.storage import Storage
+from fonds.pipelines.cluster import Inline
 from fonds.pipelines.discovery import file_name
 from fonds.pipelines.reels import refresh_reels
 from fonds.settings import Settings
@@ -38,6 +39,6 @@ def correct(storage: Storage, scans: str | os.PathLike[str], heading: Mapping[st
         draft.add(
             "corrections", [sheet | change | {"scan_file": sheet["file"]} for sheet in sheets for change in changes]
         )
-        refresh_reels(draft, {sheet["reel"] for sheet in sheets})
+        refresh_reels(draft, {sheet["reel"] for sheet in sheets}, (), Inline())
         draft.publish()
     return len(sheets)

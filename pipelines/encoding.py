@@ -8,11 +8,11 @@ import platformdirs
 import pyarrow as pa
 
 from fonds.errors import FondsError
-from fonds.lake.arrays import matrix_of
 from fonds.lake.draft import Draft
 from fonds.lake.parts import keep_table, load_table
 from fonds.lake.snapshot import Snapshot
 from fonds.lake.storage import Storage, digest
+from fonds.models.arrays import matrix_of
 from fonds.models.boxes.encoder import MAX_CHARACTERS, Embeddings, Encoder
 from fonds.pipelines.cluster import Cluster
 from fonds.settings import Settings

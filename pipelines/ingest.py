@@ -19,6 +19,7 @@ from fonds.pipelines.ledger import Ledger, Record, amended, differences, holders
 from fonds.pipelines.problems import load_problems, save_problems, still_standing, unmatched_corrections
 from fonds.pipelines.reading import Harvest, read_sources
 from fonds.pipelines.records import Problem, Report, Source
+from fonds.pipelines.refresh import is_outdated
 from fonds.pipelines.replacing import replace_rows, withhold_named_scans
 from fonds.pipelines.staging import Options, Staged, stage
 from fonds.settings import Settings
@@ -83,7 +84,7 @@ def _run(paths: Paths, options: Options, settings: Settings, draft: Draft, clust
     problems += [*staged.problems, *harvest.problems, *_failed_copies(staged, read, harvest)]
     old, renewed = load_problems(draft), {record.file for record in fresh.values()}
     standing = still_standing(old, renewed | (before.keys() - after.keys()), seen)
-    if fresh or differences(before, after) or set(old) != {*standing, *problems}:
+    if fresh or differences(before, after) or set(old) != {*standing, *problems} or is_outdated(draft, settings):
         replace_rows(draft, before, after, fresh, harvest).refresh(draft, settings, cluster)
         after, stale = withhold_named_scans(draft, after)
         stale.refresh(draft, settings, cluster)
@@ -105,7 +106,7 @@ def ingest(storage: Storage, paths: Paths, options: Options, settings: Settings,
     started, clock = datetime.now(UTC), time.monotonic()
     with (
         writing(storage, settings.lease_wait_seconds, lambda: progress("Waiting for another run", 0, 1)) as draft,
-        Cluster(settings.workers, progress) as cluster,
+        Cluster(settings, progress) as cluster,
     ):
         start = draft.release.number
         report = _run(paths, options, settings, draft, cluster)

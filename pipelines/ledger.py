@@ -1,6 +1,6 @@
 """The `files` table: which bytes each path held, and which path answers for bytes that several share."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import fsspec
@@ -44,10 +44,15 @@ def load_ledger(snapshot: Snapshot) -> Ledger:
     return {row["file"]: Record(**row) for row in snapshot.rows("files")}
 
 
+def _changed(before: Ledger, after: Ledger) -> set[str]:
+    pairs = ((file, before.get(file), after.get(file)) for file in before | after)
+    return {file for file, old, new in pairs if old is not new and old != new}
+
+
 def save_ledger(draft: Draft, before: Ledger, after: Ledger) -> None:
-    changed = {file for file in before | after if before.get(file) != after.get(file)}
+    changed = _changed(before, after)
     draft.delete("files", among("file", changed))
-    draft.add("files", [asdict(after[file]) for file in sorted(changed & after.keys())])
+    draft.add("files", [vars(after[file]) for file in sorted(changed & after.keys())])
 
 
 def differences(before: Ledger, after: Ledger) -> set[str]:
@@ -56,7 +61,7 @@ def differences(before: Ledger, after: Ledger) -> set[str]:
     def timeless(record: Record | None) -> Record | None:
         return record and replace(record, modified=0)
 
-    return {file for file in before | after if timeless(before.get(file)) != timeless(after.get(file))}
+    return {file for file in _changed(before, after) if timeless(before.get(file)) != timeless(after.get(file))}
 
 
 def holders(ledger: Ledger) -> dict[str, Record]:
@@ -103,6 +108,8 @@ def settled(ledger: Ledger, readings: dict[str, Record]) -> Ledger:
             copies.setdefault(record.content, []).append(record)
     result = dict(ledger)
     for content, records in copies.items():
+        if len(records) == 1 and records[0] is readings[content]:  # as most of a large lake is
+            continue
         read, visibility = readings[content], strictest(*(record.visibility for record in records))
         holder = next((record for record in records if record.file == read.file), records[0])
         for record in records:

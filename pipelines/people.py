@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 
 from fonds.lake.schema import PERSON_COLUMNS, cell_id
 from fonds.lake.snapshot import Row
@@ -10,16 +10,20 @@ from fonds.models.handwriting.reading import REPEAT
 from fonds.paths import short_name
 
 Cells = dict[str, Row]  # one row's, by column
+_OWN_COLUMNS = [(column, f"{column}_confidence") for column in PERSON_COLUMNS]
 
 
-def rows_with_people(sheet: Row, cells: list[Row]) -> dict[int, Cells]:
-    """A row with no name needs several other values to count: a stray stroke is not a person."""
+def rows_with_people(cells: Iterable[Row], *, named: bool) -> dict[int, Cells]:
+    """On a `named` form, a row with no name needs several other values: a stray stroke is not a person."""
     rows = defaultdict[int, Cells](dict)
     for cell in cells:
         if cell["reading"]:
             rows[cell["row"]][cell["column"]] = cell
-    names = {column["name"] for column in sheet["columns"] if column["holds"] == "name"}
-    return {row: found for row, found in sorted(rows.items()) if not names or names & set(found) or len(found) > 4}
+
+    def counts(found: Cells) -> bool:
+        return not named or len(found) > 4 or any(cell["holds"] == "name" for cell in found.values())
+
+    return {row: found for row, found in sorted(rows.items()) if counts(found)}
 
 
 def _name(cell: Row, above: Row | None) -> tuple[Row, str, float]:
@@ -52,12 +56,12 @@ def _person(cells: Cells, above: Row | None) -> Row:
                 above["readings"][column],
                 cell["repeats"] * above["confidences"][column],
             )
-    for column in PERSON_COLUMNS:
-        person |= {column: readings.get(column), f"{column}_confidence": confidences.get(column)}
+    for column, confidence in _OWN_COLUMNS:
+        person[column], person[confidence] = readings.get(column), confidences.get(column)
     return person | {"readings": readings, "confidences": confidences}
 
 
-def _starts_household(person: Row, above: Row, columns: set[str]) -> bool:
+def _starts_household(person: Row, above: Row, columns: Container[str]) -> bool:
     relation, number = person["relation"] or "", person["readings"].get("household_number", "")
     if relation.startswith("Head"):
         return True
@@ -68,36 +72,40 @@ def _starts_household(person: Row, above: Row, columns: set[str]) -> bool:
     return "relation" not in columns and person["surname"] != above["surname"]
 
 
-def _citation(sheet: Row, row: int) -> str:
-    """What the reader was unsure of is marked with a question mark."""
+def _citing(sheet: Row) -> Callable[[int], str]:
+    """The citation of any of a sheet's rows. What the reader was unsure of is marked with a question mark."""
 
     def part(field: str, form: str) -> str | None:
         return form.format(sheet[field] + "[?]" * (field in sheet["doubtful"])) if sheet[field] else None
 
     county = "{}" if re.search(r"county|parish|columbia", sheet["county"] or "", re.IGNORECASE) else "{} County"
-    line = f"line {sheet['first_line'] + row - 1}" if sheet["first_line"] else f"row {row} from the top"
     places = part("state", "{}"), part("county", county), part("township", "{}")
-    numbers = part("district", "enumeration district {}"), part("sheet", "sheet {}"), line
-    return ", ".join(filter(None, (sheet["title"], *places, *numbers))) + f" ({short_name(sheet['file'])})"
+    numbers = part("district", "enumeration district {}"), part("sheet", "sheet {}")
+    start, scan, first = (
+        ", ".join(filter(None, (sheet["title"], *places, *numbers))),
+        short_name(sheet["file"]),
+        sheet["first_line"],
+    )
+    return lambda row: f"{start}, {f'line {first + row - 1}' if first else f'row {row} from the top'} ({scan})"
 
 
-def people_of(sheets: list[Row], rows: dict[int, dict[int, Cells]]) -> Iterator[Row]:
-    """`sheets` are in the order that `sequence.link` gives them, and `rows` holds each one's rows."""
+def people_of(sheets: Iterable[tuple[Row, Iterable[Row]]]) -> Iterator[Row]:
+    """Each sheet comes with its cells, and straight after the sheet that it follows."""
     above: Row | None = None
-    position = 0
-    for sheet in sheets:
-        above = above if sheet["follows"] else None
-        columns = {column["name"] for column in sheet["columns"]}
-        for row, cells in rows[sheet["sheet_id"]].items():
-            person = _person(cells, above) | {name: sheet[name] for name in ("file", "visibility", "reel", "year")}
+    for sheet, cells in sheets:
+        above, cite = above if sheet["follows"] else None, _citing(sheet)
+        columns = {column["name"]: column["holds"] for column in sheet["columns"]}
+        shared = {name: sheet[name] for name in ("file", "visibility", "reel", "year")}
+        for row, theirs in rows_with_people(cells, named="name" in columns.values()).items():
+            person = _person(theirs, above) | shared
             person["person_id"] = cell_id(sheet["sheet_id"], row)
             joins = above and not _starts_household(person, above, columns)
-            above = person | {
+            person |= {
                 "household_id": above["household_id"] if above and joins else person["person_id"],
-                "position": (position := position + 1),
+                "position": above["position"] + 1 if above else 1,
                 "continues": above is not None,
                 "row": row,
                 "line": sheet["first_line"] and sheet["first_line"] + row - 1,
-                "citation": _citation(sheet, row),
+                "citation": cite(row),
             }
-            yield above
+            yield (above := person)

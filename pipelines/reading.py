@@ -47,7 +47,8 @@ def read_sources(
 ) -> Harvest:
     """`keep` are the hashes that were read well before: being set aside now must not undo that."""
     harvest, keep = Harvest(), keep & {source.hash for source in sources}
-    for batch, result in cluster.batches(format.doing, _read_batch, sources, format.batch, step, storage, keep):
+    shared = step, storage, keep
+    for batch, result in cluster.batches(format.doing, _read_batch, sources, format.batch, *shared, gpu=format.gpu):
         if isinstance(result, Crash):
             result = Harvest([], [Problem(batch[0].file, "failed", "reading it killed its worker")])
         harvest.parts += result.parts

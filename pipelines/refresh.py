@@ -4,11 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from fonds.lake.draft import Draft
+from fonds.lake.shards import CellIndices
 from fonds.lake.snapshot import among
 from fonds.paths import folder_of
 from fonds.pipelines.box_index import refresh_box_index
 from fonds.pipelines.catalogue import refresh_collections
-from fonds.pipelines.cell_index import refresh_cell_indices
 from fonds.pipelines.cluster import Cluster
 from fonds.pipelines.reels import refresh_reels
 from fonds.settings import Settings
@@ -16,26 +16,39 @@ from fonds.settings import Settings
 
 @dataclass(frozen=True)
 class Stale:
-    reels: set[str]
-    columns: set[str]
-    collections: set[str]
+    reels: frozenset[str] = frozenset()
+    sheets: frozenset[int] = frozenset()  # whose people must be found again
+    reread: frozenset[int] = frozenset()  # the sheets whose cells are new or gone
+    collections: frozenset[str] = frozenset()
 
     @classmethod
-    def by(cls, draft: Draft, files: Collection[str]) -> "Stale":
+    def by(cls, draft: Draft, files: Collection[str], *, reread: bool) -> "Stale":
         """What depends on the rows that `files` have in the draft."""
+        if not files:
+            return cls()
         theirs = among("file", files)
-        reels = draft.distinct("sheets", "reel", theirs) | set(
-            map(folder_of, draft.distinct("corrections", "scan_file", theirs))
-        )
-        columns = {column["name"] for sheet in draft.rows("sheets", ["columns"], theirs) for column in sheet["columns"]}
-        return cls(reels, columns, draft.distinct("entries", "collection", theirs))
+        sheets = draft.of_reels(set(map(folder_of, files))).read("sheets", ["sheet_id", "reel"], theirs)
+        reels = {
+            *sheets["reel"].unique().to_pylist(),
+            *map(folder_of, draft.distinct("corrections", "scan_file", theirs)),
+        }
+        ids, collections = frozenset(sheets["sheet_id"].to_pylist()), draft.distinct("entries", "collection", theirs)
+        return cls(frozenset(reels), ids, ids if reread else frozenset(), frozenset(collections))
 
     def __or__(self, other: "Stale") -> "Stale":
-        return Stale(self.reels | other.reels, self.columns | other.columns, self.collections | other.collections)
+        return Stale(*map(frozenset.union, vars(self).values(), vars(other).values()))
 
     def refresh(self, draft: Draft, settings: Settings, cluster: Cluster) -> None:
-        refresh_reels(draft, self.reels, cluster)
-        refresh_cell_indices(draft, self.columns, cluster)
+        refresh_reels(draft, self.reels, self.sheets, cluster)
+        if self.reread or is_outdated(draft, settings):
+            from fonds.pipelines.cell_index import refresh_cell_indices  # it loads Numba
+
+            refresh_cell_indices(draft, self.reread, settings.index, cluster)
         if self.collections:
             refresh_collections(draft, self.collections, cluster)
             refresh_box_index(draft, settings, cluster)
+
+
+def is_outdated(draft: Draft, settings: Settings) -> bool:
+    """Whether the sheets were indexed with other settings."""
+    return bool(draft.parts("sheets")) and CellIndices.of(draft.release).built_with != settings.index.for_building

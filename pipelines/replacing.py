@@ -30,7 +30,7 @@ def _restamp(draft: Draft, tables: Iterable[str], now: dict[str, Record]) -> Non
         return pa.table({name: stamps.get(name, rows[name]) for name in rows.column_names}, rows.schema)
 
     for table in tables if now else ():
-        draft.update(table, among("file", now), change)
+        draft.update(table, among("file", now), change, set(map(folder_of, now)))
 
 
 def replace_rows(draft: Draft, before: Ledger, after: Ledger, fresh: dict[str, Record], harvest: Harvest) -> Stale:
@@ -41,25 +41,26 @@ def replace_rows(draft: Draft, before: Ledger, after: Ledger, fresh: dict[str, R
         for content, record in (held | fresh).items()
         if content in holds and (record.file, record.visibility) != (holds[content].file, holds[content].visibility)
     }
-    stale = Stale.by(draft, dropped | set(stamped))
+    stale = Stale.by(draft, dropped, reread=True) | Stale.by(draft, stamped, reread=False)
     for format in FORMATS.values():  # staff's corrections name a scan too, and outlive its rows
         theirs = {file for file in dropped if before[file].format == format.name}
         for table in format.tables if theirs else ():
-            draft.delete(table, among("file", theirs))
+            draft.delete(table, among("file", theirs), set(map(folder_of, theirs)))
     tables = {table for format in FORMATS.values() for table in format.tables}
     # Rows that stay take their new path first: a fresh file may now have their old one.
     _restamp(draft, tables, {file: record for file, record in stamped.items() if record.content not in fresh})
     for parts in harvest.parts:
         draft.attach(parts)
     _restamp(draft, tables, {file: record for file, record in stamped.items() if record.content in fresh})
-    return stale | Stale.by(draft, {record.file for record in (*fresh.values(), *stamped.values())})
+    stale |= Stale.by(draft, {holds[content].file for content in fresh if content in holds}, reread=True)
+    return stale | Stale.by(draft, {record.file for record in stamped.values()}, reread=False)
 
 
 def withhold_named_scans(draft: Draft, ledger: Ledger) -> tuple[Ledger, Stale]:
     """A scan that an inventory lists as a restricted or internal document is withheld like that document."""
     named = draft.rows("documents", ["document_file", "visibility"], ~PUBLIC & pc.field("document_file").is_valid())
     if not named:
-        return ledger, Stale(set(), set(), set())
+        return ledger, Stale()
     find, raised = finder_of(file for file, record in ledger.items() if record.format == "sheet"), dict(ledger)
     for document in named:
         if file := find(document["document_file"]):

@@ -35,8 +35,8 @@ def _could_precede(first: Row, second: Row) -> bool:
     return first["sheet"] is not None and first["sheet"] == _label_before(second["sheet"])
 
 
-def link(sheets: list[Row], full: set[int]) -> list[Row]:
-    """Set `follows`, and put each sheet after the one it follows. `full` are the sheets written to their last row.
+def link(sheets: list[Row]) -> list[list[Row]]:
+    """Set `follows`, and return the chains of sheets that follow one another.
 
     The sheet numbers must run on. Unless they and the district are beyond doubt, the files must be neighbours too.
     """
@@ -48,13 +48,12 @@ def link(sheets: list[Row], full: set[int]) -> list[Row]:
     for number, sheet in enumerate(ordered):
         key = _batch(sheet), _sure(sheet, "district"), _sure(sheet, "sheet") and _label_before(sheet["sheet"])
         candidates = certain.get(key) or ordered[max(0, number - 1) : number]
-        before = [other["sheet_id"] for other in candidates if _could_precede(other, sheet)]
+        before = [other for other in candidates if _could_precede(other, sheet)]
         sheet["follows"] = None
-        if len(before) == 1 and before[0] in full and before[0] not in successor:
-            sheet["follows"], successor[before[0]] = before[0], sheet
-    chained = []
-    for first in (sheet for sheet in ordered if sheet["follows"] is None):
-        chained.append(first)
-        while chained[-1]["sheet_id"] in successor:
-            chained.append(successor[chained[-1]["sheet_id"]])
-    return chained
+        if len(before) == 1 and before[0]["full"] and before[0]["sheet_id"] not in successor:
+            sheet["follows"], successor[before[0]["sheet_id"]] = before[0]["sheet_id"], sheet
+    chains = [[sheet] for sheet in ordered if sheet["follows"] is None]
+    for chain in chains:
+        while chain[-1]["sheet_id"] in successor:
+            chain.append(successor[chain[-1]["sheet_id"]])
+    return chains

@@ -12,8 +12,10 @@ from fonds.models.handwriting import belief, priors
 from fonds.models.handwriting.alphabet import words
 from fonds.models.handwriting.frames import Pattern, Scores
 from fonds.search.answers import best_first, checked_text, with_note
-from fonds.search.columns import SHOWN, Column, Places, columns_of
-from fonds.search.scope import Scope, note_on, sheets_of, weights_of
+from fonds.search.layout import sheets_of
+from fonds.search.pools import Pool, pools_of
+from fonds.search.scope import Scope, note_on, weights_of
+from fonds.search.scoring import Cells
 from fonds.search.view import View
 
 MAX_QUERY = 200
@@ -26,12 +28,12 @@ _HIT = pa.schema(
 
 @dataclass(frozen=True)
 class Scored:
-    column: Column
-    cells: Places
+    cells: Cells
     probabilities: Scores
+    example: int | None = None  # the cell that was given, which is no hit
 
 
-Scorer = Callable[[list[tuple[Column, Places]]], list[Scored]]  # given each column's cells within the scope
+Scorer = Callable[[list[Pool]], list[Scored]]  # given each column's cells within the scope
 
 
 def query_words(text: object) -> tuple[str, ...]:
@@ -40,48 +42,46 @@ def query_words(text: object) -> tuple[str, ...]:
     return found
 
 
-def by_text(text: object) -> Scorer:
+def by_text(text: object, limit: int) -> Scorer:
     typed = query_words(text)
 
-    def chance(column: Column, cells: Places) -> Scores:
-        in_order = column.chance(Pattern(typed), cells)
-        if column.holds != "name" or len(typed) == 1:
+    def chance(cells: Cells) -> Scores:
+        in_order = cells.chance(Pattern(typed))
+        if cells.holds != "name" or len(typed) == 1:
             return in_order
-        return np.maximum(in_order, 0.98 * column.chance(Pattern((typed[-1], *typed[:-1])), cells))  # surname first
+        return np.maximum(in_order, 0.98 * cells.chance(Pattern((typed[-1], *typed[:-1]))))  # surname first
 
-    def score(candidates: list[tuple[Column, Places]]) -> list[Scored]:
-        chances = [chance(*candidate) for candidate in candidates]
+    def score(pools: list[Pool]) -> list[Scored]:
+        found = [pool.likely(typed, limit) for pool in pools]
+        chances = [*map(chance, found)]
         ratios = [
-            belief.evidence(p, priors.expected_share(c.holds, typed))
-            for (c, _), p in zip(candidates, chances, strict=True)
+            belief.evidence(p, priors.expected_share(pool.column.holds, typed), belief.usual(p, pool.size))
+            for pool, p in zip(pools, chances, strict=True)
         ]
-        believed = np.split(
-            belief.believed(np.concatenate(chances), np.concatenate(ratios)), np.cumsum([*map(len, chances)])
-        )
-        return [Scored(*candidate, p) for candidate, p in zip(candidates, believed, strict=False)]
+        believed = belief.believed(np.concatenate(chances), np.concatenate(ratios), sum(pool.size for pool in pools))
+        return [*map(Scored, found, np.split(believed, np.cumsum([*map(len, found)])))]
 
     return score
 
 
 def _hits(view: View, scored: Sequence[Scored], weights: Scores, limit: int) -> pa.Table:
-    sheets, tables = sheets_of(view).rows, [_HIT.empty_table()]
+    files, tables = sheets_of(view).table["file"], [_HIT.empty_table()]
     for found in scored:
-        probabilities = found.probabilities * weights[found.column.sheets[found.cells]]
-        order = best_first(probabilities, limit)
-        shown = found.column.table.select(SHOWN).take(found.cells[order])
-        more: dict[str, object] = {
-            "file": [sheets[n]["file"] for n in found.column.sheets[found.cells[order]].tolist()]
-        }
-        more |= {"column": [found.column.name] * len(order), "probability": probabilities[order]}
-        tables.append(pa.table({name: more[name] if name in more else shown[name] for name in _HIT.names}, _HIT))
+        cells, probabilities = found.cells, found.probabilities * weights[found.cells.sheets]
+        order = best_first(probabilities, limit + 1)
+        ids = cells.column.ids(cells.places[order])
+        own = {"cell_id": ids, "file": files.take(cells.sheets[order]), "row": ids >> 8 & 0xFF}
+        own |= {"column": [cells.column.name] * len(order), "probability": probabilities[order]}
+        stored = cells.column.table(cells.places[order], [name for name in _HIT.names if name not in own])
+        table = pa.table([own[name] if name in own else stored[name] for name in _HIT.names], schema=_HIT)
+        tables.append(table.filter(ids != found.example) if found.example in ids else table)
     hits = pa.concat_tables(tables)
     return hits.take(best_first(hits["probability"].to_numpy(), limit))
 
 
 def find_cells(view: View, scorer: Scorer, column: str | None, scope: Scope, limit: int) -> pa.Table:
     weights = weights_of(view, scope)
-    candidates = [(c, cells) for c in columns_of(view, column) if len(cells := np.flatnonzero(weights[c.sheets]))]
-    hits = _hits(view, scorer(candidates) if candidates else [], weights, max(limit, 1))
-    return with_note(
-        hits.slice(0, limit), note_on(view, scope, weights, hits["probability"][0].as_py() if len(hits) else 0)
-    )
+    pools = pools_of(view, column, scope, weights)
+    hits = _hits(view, scorer(pools) if pools else [], weights, max(limit, 1))
+    best = hits["probability"][0].as_py() if len(hits) else 0
+    return with_note(hits.slice(0, limit), note_on(view, scope, weights, best))

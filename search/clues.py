@@ -1,22 +1,26 @@
 """What one field of a query says about each person."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fonds.errors import BadInputError
 from fonds.models.handwriting import belief, priors
 from fonds.models.handwriting.alphabet import words
 from fonds.models.handwriting.frames import Pattern, Scores
 from fonds.models.handwriting.vocabulary import frequencies, variants
+from fonds.models.indices.postings import Mask
 from fonds.models.years import years_in
 from fonds.search.cells import query_words
-from fonds.search.roll import Field
+from fonds.search.columns import Words
+from fonds.search.fields import Field
+from fonds.search.layout import Places, sheets_of
+from fonds.search.roll import Written, roll_of
+from fonds.search.sifting import Evidence, passed_down, sifted
 
-Chosen = NDArray[np.bool_]  # the people within the scope
 _WRONG = 0.04  # how often the searcher, or the enumerator, has a field wrong
 _BLANK = 0.3  # an empty cell speaks against a value, but less than another value does
 _ROUGHLY = r"about|around|approx\.?|approximately|abt\.?|circa|ca?\.?|~"
@@ -27,15 +31,29 @@ _MONTHS = re.compile(r"(?:(\d) )?\d{1,2} ?/ ?12|\d{1,2} (?:months?|weeks?|days?)
 
 
 @dataclass(frozen=True)
+class Crowd:
+    """The people within the scope. Of a great many, only a shortlist and a sample are scored."""
+
+    population: int
+    typical: Mask  # which of those scored are the sample
+
+    def usual(self, chances: Scores) -> float:
+        sample = chances[self.typical]
+        return max(belief.usual(chances, self.population), belief.usual(sample, len(sample)))
+
+    def only(self, these: Mask) -> "Crowd":
+        share = these[self.typical].mean() if self.typical.any() else these.mean()
+        return Crowd(max(round(share * self.population), int(these.sum())), self.typical[these])
+
+
+@dataclass(frozen=True)
 class Clue:
     chances: Scores  # that the person's row says what was typed
     ratios: Scores  # how many times likelier that makes them to be the one sought
 
     @classmethod
-    def of(cls, chances: Scores, expected: float, chosen: Chosen) -> "Clue":
-        ratios = np.zeros(len(chances))
-        ratios[chosen] = belief.evidence(chances[chosen], expected)
-        return cls(chances, ratios)
+    def of(cls, chances: Scores, expected: float, crowd: Crowd) -> "Clue":
+        return cls(chances, belief.evidence(chances, expected, crowd.usual(chances)))
 
     def __and__(self, other: "Clue") -> "Clue":
         return Clue(self.chances * other.chances, self.ratios * other.ratios)
@@ -50,15 +68,41 @@ class Clue:
         return Clue(self.chances, (1 - wrong) * self.ratios + wrong)
 
 
-def value_clue(field: Field, text: object, chosen: Chosen) -> Clue:
+class Sought(Protocol):
+    """One field of a query."""
+
+    written: Written
+
+    def rough(self) -> Evidence:
+        """For everyone, quickly."""
+
+    def clue(self, field: Field, crowd: Crowd) -> Clue:
+        """For the people of `field`, exactly."""
+
+
+class Value:
     """`Penn` and `Pennsylvania` are one value, and `Virginia` is not `West Virginia`."""
-    kind, typed = "place" if field.holds == "state" else field.holds, query_words(text)
-    forms = [tuple(words(form)) for form in variants(kind, " ".join(typed))]
-    whole = sum(field.chance(Pattern(form, first=True, last=True)) for form in forms)
-    within = 0.1 if kind in ("place", "relation") else 0.8
-    chances = field.resolved(np.minimum(np.maximum(whole, within * field.chance(Pattern(typed))), 1))
-    clue = Clue.of(chances, sum(priors.expected_share(field.holds, form) for form in forms), chosen)
-    return clue.forgiving(np.where(field.blank, _BLANK, _WRONG))
+
+    def __init__(self, written: Written, text: object) -> None:
+        kind, self.written, self.typed = (
+            "place" if written.holds == "state" else written.holds,
+            written,
+            query_words(text),
+        )
+        self.forms = [tuple(words(form)) for form in variants(kind, " ".join(self.typed))]
+        self.within = 0.1 if kind in ("place", "relation") else 0.8
+        self.expected = sum(priors.expected_share(written.holds, form) for form in self.forms)
+
+    def rough(self) -> Evidence:
+        others = dict.fromkeys(map("".join, self.forms), 1.0)
+        return passed_down(self.written, sifted(self.written, self.typed, others, 1 / self.expected / _WRONG))
+
+    def _own(self, field: Field) -> Scores:
+        whole = sum(field.chance(Pattern(form, first=True, last=True)) for form in self.forms)
+        return np.minimum(np.maximum(whole, self.within * field.chance(Pattern(self.typed))), 1)
+
+    def clue(self, field: Field, crowd: Crowd) -> Clue:
+        return Clue.of(field.resolved(self._own), self.expected, crowd).forgiving(np.where(field.blank, _BLANK, _WRONG))
 
 
 def _years_old(text: tuple[str, ...]) -> int | None:
@@ -88,23 +132,59 @@ def parse_age(text: object, *, born: bool = False) -> Span:
     raise BadInputError(f"{text!r} is not {'a year of birth' if born else 'an age'}. Write it as {examples}.")
 
 
-def age_clue(field: Field, span: Span, years: Scores, chosen: Chosen) -> Clue:
-    """`years` is each person's census year, or 0 where the form has none."""
-    chances, ratios = np.zeros(len(years)), np.ones(len(years))
-    for year in np.unique(years[years > 0]).tolist() if span.born else [None]:
-        first, last = (span.first, span.last) if year is None else (year - span.last - 1, year - span.first)
+@dataclass(frozen=True)
+class _Ages:
+    """What was asked, as ages in one census."""
 
-        def miss(text: tuple[str, ...], first: float = first, last: float = last) -> float:
-            return np.inf if (age := _years_old(text)) is None else max(0, first - age, age - last)
+    first: int
+    last: int
+    slack: float
 
-        def fit(text: tuple[str, ...]) -> float:
-            return float(np.exp(-miss(text) / span.slack))
+    def miss(self, text: Words) -> float:
+        return np.inf if (age := _years_old(text)) is None else max(0, self.first - age, age - self.last)
 
-        def guessed(worth: Callable[[tuple[str, ...]], float]) -> Scores:
-            return field.gather(lambda column, cells: column.guessed(worth)[cells])
+    def fit(self, text: Words) -> float:
+        return float(np.exp(-self.miss(text) / self.slack))
 
-        theirs = np.full(len(years), True) if year is None else years == year
-        usual = sum(share * fit(tuple(words(age))) for age, share in frequencies("age").items())
-        chances[theirs] = guessed(lambda text: miss(text) <= span.slack)[theirs]
-        ratios[theirs] = Clue.of(guessed(fit), max(usual, 0.002), chosen & theirs).ratios[theirs]
-    return Clue(chances, ratios).forgiving(np.where(field.blank, _BLANK, 2 * _WRONG))
+    @property
+    def expected(self) -> float:
+        return max(0.002, sum(share * self.fit(tuple(words(age))) for age, share in frequencies("age").items()))
+
+    def rough(self, written: Written) -> Evidence:
+        fits = {"".join(text): fit for age in frequencies("age") if (fit := self.fit(text := tuple(words(age)))) > 1e-3}
+        return sifted(written, (), fits, 1 / self.expected / (2 * _WRONG))
+
+    def clue(self, field: Field, crowd: Crowd, theirs: Mask) -> Clue:
+        chances = field.gather(lambda cells: cells.guessed(lambda text: self.miss(text) <= self.slack))
+        fits = field.gather(lambda cells: cells.guessed(self.fit))
+        return Clue(chances[theirs], Clue.of(fits[theirs], self.expected, crowd.only(theirs)).ratios)
+
+
+@dataclass
+class Age:
+    written: Written
+    span: Span
+
+    def _by_census(self, people: Places | slice) -> Iterator[tuple[_Ages, Mask]]:
+        """A year of birth is another age in each census, and says nothing where a form has no year."""
+        span, sheets = self.span, roll_of(self.written.view).sheets[people]
+        if not span.born:
+            yield _Ages(span.first, span.last, span.slack), np.full(len(sheets), True)
+            return
+        years = np.append(sheets_of(self.written.view).table["year"].fill_null(0).to_numpy(), 0)
+        for year in np.unique(years[years > 0]).tolist():
+            if (theirs := (years == year)[sheets]).any():
+                yield _Ages(year - span.last - 1, year - span.first, span.slack), theirs
+
+    def rough(self) -> Evidence:
+        evidence = np.zeros(len(roll_of(self.written.view)), np.int16)
+        for ages, theirs in self._by_census(slice(None)):
+            np.copyto(evidence, ages.rough(self.written), where=theirs)
+        return evidence
+
+    def clue(self, field: Field, crowd: Crowd) -> Clue:
+        clue = Clue(np.zeros(len(field.people)), np.ones(len(field.people)))
+        for ages, theirs in self._by_census(field.people):
+            found = ages.clue(field, crowd, theirs)
+            clue.chances[theirs], clue.ratios[theirs] = found.chances, found.ratios
+        return clue.forgiving(np.where(field.blank, _BLANK, 2 * _WRONG))

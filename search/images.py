@@ -12,6 +12,7 @@ from fonds.errors import BadInputError
 from fonds.lake.schema import SHEET_BITS
 from fonds.lake.storage import Storage
 from fonds.models.images import Decoded, decode
+from fonds.search.layout import sheets_of
 from fonds.search.view import View
 
 _ENOUGH = 2800  # pixels along the sheet
@@ -37,16 +38,21 @@ def _cell(scan: Decoded, corners: NDArray[np.float32], *, first: bool, last: boo
 
 def picture(view: View, identifier: int, columns: Sequence[str] | None, marked: Sequence[str]) -> bytes:
     """A PNG of a cell, or of a person's row. Of a row, only `columns` are shown if they are given."""
-    theirs = view.readable & (pc.field("sheet_id") == (identifier & SHEET_BITS if 0 <= identifier < 2**63 else -1))
-    row, column = identifier >> 8 & 0xFF, identifier & 0xFF
-    sheets = view.rows("sheets", ["rows", "columns", "corners", "negative"], theirs)
+    (place,) = sheets_of(view).place_of(np.array([identifier if 0 <= identifier < 2**63 else -1]))
+    reel = view.of_reels([sheets_of(view).table["reel"][place].as_py()] if place >= 0 else [])
+    theirs, row, column = (
+        pc.field("sheet_id") == (identifier & SHEET_BITS if place >= 0 else -1),
+        identifier >> 8 & 0xFF,
+        identifier & 0xFF,
+    )
+    sheets = reel.rows("sheets", ["rows", "columns", "corners", "negative"], theirs)
     if not sheets or not 0 < row <= sheets[0]["rows"] or column > len(sheets[0]["columns"]):
         raise BadInputError(f"There is no cell or person {identifier}.")
     names = [kind["name"] for kind in sheets[0]["columns"]]
     shown = [column - 1] if column else [n for n, name in enumerate(names) if name in (columns or names)]
     if not shown:
         raise BadInputError(f"That sheet has none of the columns {', '.join(columns or ())}.")
-    scan = _scan(view.storage.url, view.rows("scans", ["original"], theirs)[0]["original"])
+    scan = _scan(view.storage.url, reel.rows("scans", ["original"], theirs)[0]["original"])
     corners = np.array(sheets[0]["corners"], np.float32).reshape(-1, len(names) + 1, 2)[row - 1 : row + 1]
     pieces = []
     for n in shown:

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from fonds.errors import BadInputError
+from fonds.search import examples
 from fonds.search.cells import Scorer, by_text, query_words
+from fonds.search.profiles import by_profile
 from fonds.search.view import View
-from fonds.settings import Method
 
 _WIDEST = 60  # times its height: more is not one cell
 
@@ -38,22 +39,19 @@ def _cell_image(like: Any) -> Any:
     return to_height(pixels)
 
 
-def scorer_for(view: View, method: Method, query: str | None, like: Any, limit: int) -> tuple[Scorer, str | None]:
+def scorer_for(view: View, query: str | None, like: Any, limit: int) -> tuple[Scorer, str | None]:
     """The scorer, and the column that an example cell comes from."""
     if (query is None) == (like is None):
         raise BadInputError("Give either words to find or an example (like), and not both.")
-    if like is None and method == "reader":
-        return by_text(query), None
-    from fonds.models.handwriting.profile import profile_of, profile_of_text
-    from fonds.search import examples, profiles
-
-    if like is None:
-        return profiles.by_profile(view, profile_of_text(" ".join(query_words(query)))), None
+    by_reader = view.settings.method == "reader"
     if isinstance(like, numbers.Integral) or (isinstance(like, str) and like.isascii() and like.isdigit()):
-        cell = int(like)
-        scorer = examples.by_cell(view, cell, limit) if method == "reader" else profiles.by_profile_of_cell(view, cell)
-        return scorer, examples.locate_cell(view, cell)[0].name
-    image = _cell_image(like)
-    return examples.by_image(view, image, limit) if method == "reader" else profiles.by_profile(
-        view, profile_of(image)
-    ), None
+        column, place = examples.locate_cell(view, int(like))
+        if by_reader:
+            return examples.by_cell(column, place, limit), column.name
+        return by_profile(column.vector("profile", place), limit, int(like)), column.name
+    if by_reader:
+        return by_text(query, limit) if like is None else examples.by_image(view, _cell_image(like), limit), None
+    from fonds.models.handwriting.profile import profile_of, profile_of_text
+
+    profile = profile_of_text(" ".join(query_words(query))) if like is None else profile_of(_cell_image(like))
+    return by_profile(profile, limit), None

@@ -1,95 +1,110 @@
 """What a typed name says about each person: either order, initials, short forms and other spellings."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import reduce
-from operator import or_
+from operator import and_, or_
 
-import jellyfish
 import numpy as np
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
 
 from fonds.errors import BadInputError
 from fonds.models.handwriting import priors
 from fonds.models.handwriting.alphabet import words
 from fonds.models.handwriting.frames import Pattern, Scores
 from fonds.models.handwriting.names import PARTICLES
-from fonds.models.handwriting.vocabulary import variants
 from fonds.search.cells import query_words
-from fonds.search.clues import Chosen, Clue
-from fonds.search.roll import Field
+from fonds.search.clues import Clue, Crowd
+from fonds.search.columns import Words
+from fonds.search.fields import Field
+from fonds.search.roll import Written, roll_of
+from fonds.search.sifting import Evidence, passed_down, sifted, units
+from fonds.search.spellings import Form, given_forms, surname_forms
 
-Words = tuple[str, ...]
 _TITLES = ("mr", "mrs", "miss", "dr", "rev", "jr", "sr")
-_MOST_WORDS, _MOST_SPELLINGS = 8, 4
-# How often the sheet has, in place of the typed word: another spelling, a short form, an initial, something else.
-_RESPELLED, _SHORTENED, _INITIAL, _OTHER = 0.1, 0.15, 0.04, 0.01
+_MOST_WORDS = 8
+_OTHER = 0.01  # how often the sheet has something else in place of the typed word
 _OUT_OF_PLACE = 0.1  # a surname that is not written first
 _UNSEEN_DASH, _SAME_INITIAL = 0.01, 0.08
 _NAMESAKE = 0.2  # how often a word of the name is on the sheets although its bearer is not
+_LIVES_APART, _MOST_FROM_HOUSEMATE = 0.1, 3000
 
 
-def _spellings(field: Field, word: str) -> list[str]:
-    """Words read on the sheets that are one slip of the pen from `word`, or two and sound the same."""
-    if len(word) < 4:
-        return []
-    near = process.extract(word, field.words, scorer=OSA.distance, score_cutoff=2, limit=200)
-    sound = jellyfish.metaphone(word)
-    ranked = sorted(
-        (distance + (jellyfish.metaphone(other) != sound), other) for other, distance, _ in near if distance
-    )
-    return [other for cost, other in ranked if cost <= 2 and len(other) > 2][:_MOST_SPELLINGS]
+def _expected(typed: Words) -> float:
+    return priors.expected_share("name", typed)
 
 
 def _surname_chance(field: Field, surname: Words) -> Scores:
-    leading = field.chance(Pattern(surname, first=True))
-    own = leading * (1 - np.minimum(field.repeats, 0.95))
-    return field.resolved(np.maximum(own, _OUT_OF_PLACE * field.chance(Pattern(surname))), _UNSEEN_DASH)
+    def own(field: Field) -> Scores:
+        leading = field.chance(Pattern(surname, first=True)) * (1 - np.minimum(field.repeats, 0.95))
+        return np.maximum(leading, _OUT_OF_PLACE * field.chance(Pattern(surname)))
+
+    return field.resolved(own, _UNSEEN_DASH)
 
 
-def _given_chance(field: Field, word: str, *, unfinished: bool = False) -> Scores:
-    anywhere, leading = (field.chance(Pattern((word,), first=first, unfinished=unfinished)) for first in (False, True))
+def _given_chance(field: Field, given: Words, *, unfinished: bool = False) -> Scores:
+    anywhere, leading = (field.chance(Pattern(given, first=first, unfinished=unfinished)) for first in (False, True))
     return np.maximum(anywhere - leading * (1 - np.maximum(field.repeats, _OUT_OF_PLACE)), 0)
 
 
-def _either(typed: Clue, others: list[tuple[Clue, float, float]], expected: float, chosen: Chosen) -> Clue:
-    """The typed word, or other forms of it, each with how often it is written instead and how much it is the same."""
-    clue = typed
-    for other, share, sameness in others:  # none can be better evidence than the typed word would be
-        ratios = np.minimum(other.ratios * share, sameness * other.chances / expected)
-        clue |= Clue(other.chances * sameness, ratios)
+def _either(
+    chance: Callable[[Field, Words], Scores], field: Field, typed: Words, forms: list[Form], crowd: Crowd
+) -> Clue:
+    """The typed words, or other forms of them."""
+    clue = Clue.of(chance(field, typed), _expected(typed), crowd)
+    for form in forms:  # none can be better evidence than the typed word would be
+        other = Clue.of(chance(field, (form.word,)), _expected((form.word,)), crowd)
+        ratios = np.minimum(other.ratios * form.share, form.sameness * other.chances / _expected(typed))
+        clue |= Clue(other.chances * form.sameness, ratios)
     # However rare a name, a relative or a namesake may be here when the person is not.
-    return Clue(clue.chances, np.minimum(clue.ratios, np.count_nonzero(chosen) / _NAMESAKE))
+    return Clue(clue.chances, np.minimum(clue.ratios, crowd.population / _NAMESAKE))
 
 
-def surname_clue(field: Field, surname: Words, chosen: Chosen) -> Clue:
-    def clue(*form: str) -> Clue:
-        return Clue.of(_surname_chance(field, form), priors.expected_share("name", form), chosen)
-
-    spellings = _spellings(field, "".join(surname))
-    others = [(clue(form), _RESPELLED / len(spellings), 0.5) for form in spellings]
-    return _either(clue(*surname), others, priors.expected_share("name", surname), chosen).forgiving(_OTHER)
+def _roughly(written: Written, typed: Words, forms: list[Form], wrong: float) -> Evidence:
+    shares = {f.word: min(f.sameness, f.share * _expected(typed) / _expected((f.word,))) for f in forms}
+    return sifted(written, typed, shares, min(1 / _expected(typed), len(roll_of(written.view)) / _NAMESAKE) / wrong)
 
 
-def _word_clue(field: Field, word: str, chosen: Chosen) -> Clue:
-    def clue(form: str) -> Clue:
-        return Clue.of(_given_chance(field, form), priors.expected_share("name", (form,)), chosen)
+@dataclass
+class Surname:
+    written: Written
+    typed: Words
 
-    if len(word) == 1:
-        return Clue.of(_given_chance(field, word, unfinished=True), _SAME_INITIAL, chosen)
-    short = [form for form in variants("given_name", word) if form != word]
-    spellings = [form for form in _spellings(field, word) if form not in short]
-    others = [(clue(form), _SHORTENED / len(short) ** 0.5, 0.9) for form in short]
-    others += [(clue(form), _RESPELLED / len(spellings), 0.5) for form in spellings]
-    others.append((clue(word[0]), _INITIAL, 0.1))
-    return _either(clue(word), others, priors.expected_share("name", (word,)), chosen)
+    def rough(self) -> Evidence:
+        forms = surname_forms(self.written, "".join(self.typed))
+        return passed_down(self.written, _roughly(self.written, self.typed, forms, _OTHER), _UNSEEN_DASH)
+
+    def clue(self, field: Field, crowd: Crowd) -> Clue:
+        forms = surname_forms(self.written, "".join(self.typed))
+        return _either(_surname_chance, field, self.typed, forms, crowd).forgiving(_OTHER)
 
 
-def given_clue(field: Field, given: Words, chosen: Chosen) -> Clue:
-    clue = _word_clue(field, given[0], chosen).forgiving(_OTHER)
-    for middle in given[1:]:  # often left out, or cut to its initial
-        ratios = _word_clue(field, middle, chosen).ratios + _word_clue(field, middle[0], chosen).ratios
-        clue = Clue(clue.chances, clue.ratios * (0.5 + 0.25 * ratios))
-    return clue
+@dataclass
+class Given:
+    written: Written
+    typed: Words
+
+    def _rough_word(self, word: str, wrong: float) -> Evidence:
+        if len(word) == 1:
+            return sifted(self.written, (), {f"{word}*": 1}, 1 / _SAME_INITIAL / wrong)
+        return _roughly(self.written, (word,), given_forms(self.written, word), wrong)
+
+    def rough(self) -> Evidence:
+        evidence = self._rough_word(self.typed[0], _OTHER)
+        for middle in self.typed[1:]:
+            evidence += np.maximum(self._rough_word(middle, 2), self._rough_word(middle[0], 2))
+        return evidence
+
+    def _word_clue(self, field: Field, word: str, crowd: Crowd) -> Clue:
+        if len(word) == 1:
+            return Clue.of(_given_chance(field, (word,), unfinished=True), _SAME_INITIAL, crowd)
+        return _either(_given_chance, field, (word,), given_forms(self.written, word), crowd)
+
+    def clue(self, field: Field, crowd: Crowd) -> Clue:
+        clue = self._word_clue(field, self.typed[0], crowd).forgiving(_OTHER)
+        for middle in self.typed[1:]:  # often left out, or cut to its initial
+            ratios = self._word_clue(field, middle, crowd).ratios + self._word_clue(field, middle[0], crowd).ratios
+            clue = Clue(clue.chances, clue.ratios * (0.5 + 0.25 * ratios))
+        return clue
 
 
 def name_words(text: object) -> Words:
@@ -99,10 +114,11 @@ def name_words(text: object) -> Words:
     return tuple(word for word in typed if word not in _TITLES) or typed
 
 
-def name_clue(field: Field, text: object, chosen: Chosen) -> Clue:
+def _orders(text: object) -> list[tuple[Words, Words, float]]:
+    """Each way to take a name as a surname and given names, and how likely it is meant so."""
     typed = name_words(text)
     if len(typed) == 1:
-        return (surname_clue(field, typed, chosen) | given_clue(field, typed, chosen)).weighted(0.5)
+        return [(typed, (), 0.5), ((), typed, 0.5)]
     before = len([word for word in words(str(text).partition(",")[0]) if word not in _TITLES])
     if 0 < before < len(typed):
         orders = [(typed[:before], typed[before:], 0.95), (typed[before:], typed[:before], 0.05)]
@@ -111,22 +127,57 @@ def name_clue(field: Field, text: object, chosen: Chosen) -> Clue:
         for cut in range(1, len(typed) - 1):  # surnames of several words
             orders.append((typed[cut:], typed[:cut], 0.5 if typed[cut] in PARTICLES else 0.05))
         orders += [(typed[:2], typed[2:], 0.4)] * (typed[0] in PARTICLES)
-    found = []
-    for surname, given, share in orders:
-        if len("".join(surname)) > 1 or all(len(word) == 1 for word in typed):
-            clue = surname_clue(field, surname, chosen)
-            found.append((clue & given_clue(field, given, chosen) if given else clue).weighted(share))
-    return reduce(or_, found)
+    return [order for order in orders if len("".join(order[0])) > 1 or all(len(word) == 1 for word in typed)]
 
 
-def housemate_clue(field: Field, text: object, chosen: Chosen) -> Clue:
+class Name:
+    def __init__(self, written: Written, text: object) -> None:
+        self.written = written
+        self._orders: list[tuple[list[Surname | Given], float]] = [
+            ([part for part in (Surname(written, surname), Given(written, given)) if part.typed], share)
+            for surname, given, share in _orders(text)
+        ]
+
+    def rough(self) -> Evidence:
+        best = max(share for _, share in self._orders)
+        each = (reduce(np.add, (p.rough() for p in parts)) + units(share / best) for parts, share in self._orders)
+        return reduce(np.maximum, each)
+
+    def clue(self, field: Field, crowd: Crowd) -> Clue:
+        each = (reduce(and_, (p.clue(field, crowd) for p in parts)).weighted(share) for parts, share in self._orders)
+        return reduce(or_, each)
+
+
+class Housemate:
     """Someone else in the household has this name."""
-    named, households = name_clue(field, text, np.full(len(chosen), True)), field.roll.households
 
-    def others(values: Scores) -> Scores:
-        return np.maximum(np.bincount(households, values)[households] - values, 0)
+    def __init__(self, written: Written, text: object) -> None:
+        self.written, self._name, self._roll = written, Name(written, text), roll_of(written.view)
 
-    # With the clue in hand, one housemate explains it; the family's shared surname is no second proof.
-    chances = np.minimum(others(named.chances), 1)
-    ratios = np.minimum(others(named.ratios) / np.maximum(others(np.ones(len(chosen))), 1), 3000 * (chances + 1e-3))
-    return Clue(chances, ratios).forgiving(0.1)
+    def rough(self) -> Evidence:
+        named, starts = self._name.rough(), self._roll.households
+        # One word of a name, such as the family's surname, is worth less than the whole.
+        best = np.maximum.reduceat(named, starts[:-1]) * (
+            units(_MOST_FROM_HOUSEMATE / _LIVES_APART) / max(1, named.max())
+        )
+        return np.repeat(best.astype(np.int16), np.diff(starts))
+
+    def clue(self, field: Field, crowd: Crowd) -> Clue:
+        chosen = np.unique(self._roll.household_of(field.people))
+        starts, sizes = self._roll.households[chosen], np.diff(self._roll.households)[chosen]
+        households = np.repeat(np.arange(len(chosen)), sizes)
+        members = np.arange(sizes.sum()) + (starts - np.cumsum(sizes) + sizes)[households]
+        everyone = Crowd(int(np.count_nonzero(self._roll.sheets >= 0)), np.zeros(len(members), bool))
+        named = self._name.clue(Field(self.written, members), everyone)
+
+        def others(values: Scores) -> Scores:
+            return np.maximum(np.bincount(households, values)[households] - values, 0)[
+                np.searchsorted(members, field.people)
+            ]
+
+        # With the clue in hand, one housemate explains it; the family's shared surname is no second proof.
+        chances, shared = (
+            np.minimum(others(named.chances), 1),
+            others(named.ratios) / np.maximum(others(np.ones(len(members))), 1),
+        )
+        return Clue(chances, np.minimum(shared, _MOST_FROM_HOUSEMATE * (chances + 1e-3))).forgiving(_LIVES_APART)

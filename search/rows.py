@@ -8,15 +8,22 @@ import numpy as np
 import pyarrow as pa
 
 from fonds.errors import BadInputError
+from fonds.lake.picking import Picker
+from fonds.lake.snapshot import Row
 from fonds.models.handwriting import belief
+from fonds.models.handwriting.frames import Scores
+from fonds.models.indices.postings import Mask
+from fonds.models.indices.text_index import UNIT
 from fonds.search.answers import best_first, with_note
-from fonds.search.clues import Chosen, Clue, age_clue, parse_age, value_clue
-from fonds.search.columns import Places
-from fonds.search.name_clues import given_clue, housemate_clue, name_clue, name_words, surname_clue
+from fonds.search.clues import Age, Crowd, Sought, Value, parse_age
+from fonds.search.fields import Field
+from fonds.search.layout import Places, layout_of
+from fonds.search.name_clues import Given, Housemate, Name, Surname, name_words
+from fonds.search.pools import best_of, shortlist_size
 from fonds.search.queries import parse_query
-from fonds.search.roll import Field, Roll, field_of, roll_of
-from fonds.search.scope import note_on, sheets_of, weights_of
-from fonds.search.view import View
+from fonds.search.roll import Written, roll_of, written_in
+from fonds.search.scope import note_on, weights_of
+from fonds.search.view import View, per_release
 
 # Fields that are not columns, and the kind of column that each reads.
 SPECIAL = {"surname": "name", "given_name": "name", "living_with": "name", "birth_year": "age"}
@@ -24,63 +31,102 @@ _MEMBER = pa.struct(
     {"person_id": pa.int64(), "line": pa.int32()} | dict.fromkeys(("name", "relation", "age"), pa.string())
 )
 _MOST_MEMBERS = 25  # shown around a hit in a hotel or a hospital
+_SAMPLE = 1000  # people who stand for those left off a shortlist
 
 
-def _field(view: View, key: str) -> Field:
-    sheets = sheets_of(view)
-    name = next((name for name, holds in sheets.kinds if holds == SPECIAL.get(key)), key)
-    if name not in sheets.columns:
-        known = [
-            *sheets.columns,
-            *(special for special, kind in SPECIAL.items() if kind in dict(sheets.kinds).values()),
-        ]
-        raise BadInputError(
-            f"No sheet has a column {key!r}. People can be sought by {', '.join(dict.fromkeys(known))}."
-        )
-    return field_of(view, name)
+def _written(view: View, key: str) -> Written:
+    layout = layout_of(view)
+    name = next((name for name, holds in layout.kinds if holds == SPECIAL.get(key)), key)
+    if name not in layout.columns:
+        held = {holds for _, holds in layout.kinds}
+        known = dict.fromkeys([*layout.columns, *(special for special, kind in SPECIAL.items() if kind in held)])
+        raise BadInputError(f"No sheet has a column {key!r}. People can be sought by {', '.join(known)}.")
+    return written_in(view, name)
 
 
-def _clue(view: View, key: str, text: object, chosen: Chosen) -> Clue:
-    field = _field(view, key)
-    if field.holds == "age":
-        years = np.array([sheet["year"] or 0 for sheet in sheets_of(view).rows], np.float64)[field.roll.sheets]
-        return age_clue(field, parse_age(text, born=key == "birth_year"), years, chosen)
-    if field.holds != "name":
-        return value_clue(field, text, chosen)
+def _sought(view: View, key: str, text: object) -> Sought:
+    written = _written(view, key)
+    if written.holds == "age":
+        return Age(written, parse_age(text, born=key == "birth_year"))
+    if written.holds != "name":
+        return Value(written, text)
     if key in ("surname", "given_name"):
-        return (surname_clue if key == "surname" else given_clue)(field, name_words(text), chosen)
-    return (housemate_clue if key == "living_with" else name_clue)(field, text, chosen)
+        return Surname(written, name_words(text)) if key == "surname" else Given(written, name_words(text))
+    return Housemate(written, text) if key == "living_with" else Name(written, text)
 
 
-def _household(roll: Roll, person: int) -> list[dict[str, object]]:
-    start, stop = np.searchsorted(roll.households, roll.households[person] + np.array([0, 1])).tolist()
+def _shortlist(view: View, sought: list[Sought], weights: Scores, chosen: Mask, count: int) -> Places:
+    """The people for whom all the fields together speak the most."""
+    evidence = np.zeros(len(chosen), np.int32)
+    for each in sought:
+        evidence += each.rough()
+    if ((weights > 0) & (weights < 1)).any():
+        evidence += (np.log(weights.clip(1e-3)) / UNIT).astype(np.int32)[roll_of(view).sheets]
+    return best_of(evidence.clip(0, 0xFFFF, out=evidence).astype(np.uint16), count, chosen)
+
+
+@per_release
+def _everyones(view: View, name: str) -> Field:
+    return Field(written_in(view, name), np.arange(len(roll_of(view))))
+
+
+def _scored(view: View, sought: list[Sought], weights: Scores, limit: int) -> tuple[Places, Scores]:
+    roll, weights = roll_of(view), np.append(weights, 0)
+    chosen = (weights > 0)[roll.sheets]
+    people = listed = np.flatnonzero(chosen)
+    if not (population := len(people)):
+        return people, np.zeros(0)
+    sample = people[:0]
+    if (count := shortlist_size(view, limit, population)) < population:
+        sample = people[np.random.default_rng(0).integers(population, size=_SAMPLE)]
+        people = np.union1d(listed := _shortlist(view, sought, weights, chosen, count), sample)
+    crowd = Crowd(population, np.isin(people, sample))
+    fields = {
+        each.written.name: _everyones(view, each.written.name)
+        if len(people) == len(roll)
+        else Field(each.written, people)
+        for each in sought
+    }
+    clue, weight = reduce(and_, (s.clue(fields[s.written.name], crowd) for s in sought)), weights[roll.sheets[people]]
+    ratios = clue.ratios * weight
+    unseen = ratios[~np.isin(people, listed)].mean() * (population - len(people)) if len(people) > len(listed) else 0
+    return people, belief.believed(clue.chances * weight, ratios, population, unseen)
+
+
+@per_release
+def _picker(view: View) -> Picker:
+    return Picker(view, "people", ["person_id", "file", "row", "line", "readings", "citation"])
+
+
+def _hit(view: View, person: int) -> Row:
+    """The person's row, with their readings and their household."""
+    roll = roll_of(view)
+    start, stop = roll.households[roll.household_of(np.array([person])) + np.array([0, 1])].tolist()
     start = max(start, min(person - _MOST_MEMBERS // 2, stop - _MOST_MEMBERS))
-    members = roll.table.slice(start, min(stop - start, _MOST_MEMBERS)).select(["person_id", "line", "readings"])
-    return [dict(member["readings"]) | member for member in members.to_pylist()]
-
-
-def _hits(view: View, people: Places, probabilities: np.ndarray) -> pa.Table:
-    roll, columns = roll_of(view), sheets_of(view).columns
-    found = roll.table.take(people)
-    readings = [dict(pairs) for pairs in found["readings"].to_pylist()]
-    return pa.table(
-        {"file": found["file"], "row": found["row"], "probability": probabilities}
-        | {column: pa.array([row.get(column) for row in readings], pa.string()) for column in columns}
-        | {"household": pa.array([_household(roll, person) for person in people.tolist()], pa.list_(_MEMBER))}
-        | {"citation": found["citation"], "person_id": found["person_id"]}
+    rows = _picker(view).span(start, min(stop, start + _MOST_MEMBERS)).to_pylist()
+    members = [dict(row["readings"]) | {name: row[name] for name in ("person_id", "line")} for row in rows]
+    own = rows[person - start]
+    return (
+        dict(own["readings"])
+        | {name: own[name] for name in ("file", "row", "citation", "person_id")}
+        | {"household": members}
     )
+
+
+def _hits(view: View, people: Places, probabilities: Scores) -> pa.Table:
+    found = {person: _hit(view, person) for person in sorted(people.tolist())}  # neighbours are read together
+    columns = {"file": pa.string(), "row": pa.int32(), "probability": pa.float64()}
+    columns |= dict.fromkeys(layout_of(view).columns, pa.string())
+    columns |= {"household": pa.list_(_MEMBER), "citation": pa.string(), "person_id": pa.int64()}
+    rows = [found[person] | {"probability": p} for person, p in zip(people.tolist(), probabilities, strict=True)]
+    return pa.Table.from_pylist(rows, pa.schema(columns))
 
 
 def find_rows(view: View, query: Mapping[str, object], narrowing: Mapping[str, object], limit: int) -> pa.Table:
-    given, scope = parse_query(query, narrowing, sheets_of(view).columns)
-    roll, weights = roll_of(view), weights_of(view, scope)
-    chosen = weights[roll.sheets] > 0
-    people, probabilities = np.flatnonzero(chosen), np.zeros(0)
-    if len(roll):
-        clue = reduce(and_, (_clue(view, key, value, chosen) for key, value in given.items()))
-        weight = weights[roll.sheets[people]]
-        probabilities = belief.believed(clue.chances[people] * weight, clue.ratios[people] * weight)
+    given, scope = parse_query(query, narrowing, layout_of(view).columns)
+    weights = weights_of(view, scope)
+    sought = [_sought(view, key, value) for key, value in given.items() if layout_of(view).kinds]
+    people, probabilities = _scored(view, sought, weights, limit)
     order = best_first(probabilities, limit)
-    return with_note(
-        _hits(view, people[order], probabilities[order]), note_on(view, scope, weights, probabilities.max(initial=0))
-    )
+    hits = _hits(view, people[order], probabilities[order])
+    return with_note(hits, note_on(view, scope, weights, probabilities.max(initial=0)))

@@ -1,27 +1,27 @@
 """Which sheets a search looks at."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from fonds.errors import BadInputError
-from fonds.lake.arrays import bytes_of
-from fonds.lake.schema import HEADING_FIELDS, SHEET_BITS
-from fonds.lake.snapshot import Row
+from fonds.lake.schema import HEADING_FIELDS
+from fonds.models.arrays import bytes_of
 from fonds.models.handwriting.alphabet import fold, words
 from fonds.models.handwriting.frames import Packed, Pattern, Scores
 from fonds.models.handwriting.vocabulary import variants
+from fonds.paths import folder_of
 from fonds.search.answers import LIKELY, Years, checked_text, counted, year_span
+from fonds.search.layout import Ids, sheets_of
 from fonds.search.view import View, per_release
 
-Ids = NDArray[np.int64]
 SCOPE_FIELDS = ("year", "reel", *HEADING_FIELDS)
 _GENERIC = {"county", "co", "parish", "township", "twp", "town", "precinct", "of"}
 _PLAUSIBLE = 0.15  # the network's probability, letter for letter, at which a doubtful heading may be the typed one
@@ -50,33 +50,6 @@ class Scope:
         return not self.reel or PurePosixPath(str(self.reel)).name.casefold() == reel.casefold()
 
 
-@dataclass(frozen=True)
-class Sheets:
-    rows: list[Row]  # by sheet_id
-    ids: Ids
-
-    def place_of(self, ids: Ids) -> NDArray[np.intp]:
-        """Where the sheets of these cells or people are in `rows`."""
-        return np.searchsorted(self.ids, ids & SHEET_BITS)
-
-    @property
-    def columns(self) -> list[str]:
-        return list(dict.fromkeys(name for name, _ in self.kinds))
-
-    @cached_property
-    def kinds(self) -> list[tuple[str, str]]:
-        """Each column's name with what it holds, in the order of the forms."""
-        found = ((column["name"], column["holds"]) for sheet in self.rows for column in sheet["columns"])
-        return [kind for kind in dict.fromkeys(found) if kind[1] != "print"]
-
-
-@per_release
-def sheets_of(view: View) -> Sheets:
-    names = ["sheet_id", "file", "reel", "year", "columns", "doubtful", *HEADING_FIELDS]
-    table = view.read("sheets", names, view.readable).sort_by("sheet_id")
-    return Sheets(table.to_pylist(), table["sheet_id"].to_numpy())
-
-
 @per_release
 def _headings(view: View, field: str) -> tuple[Ids, Scores, Packed]:
     theirs = view.readable & (pc.field("field") == field)
@@ -84,6 +57,7 @@ def _headings(view: View, field: str) -> tuple[Ids, Scores, Packed]:
     return table["sheet_id"].to_numpy(), table["confidence"].to_numpy(), Packed(*bytes_of(table["probabilities"]))
 
 
+@lru_cache(maxsize=2**14)
 def _essence(field: str, text: str) -> tuple[str, ...]:
     if field == "state":
         return tuple(words(variants("place", fold(text))[0]))
@@ -98,38 +72,42 @@ def _agree(field: str, found: tuple[str, ...], wanted: tuple[str, ...]) -> bool:
     return found == wanted if field == "district" else "".join(found) == "".join(wanted)
 
 
+def _for_each(values: pa.ChunkedArray, worth: Callable[[Any], float]) -> Scores:
+    """`worth` is worked out once for each distinct value."""
+    coded = values.combine_chunks().dictionary_encode("encode")
+    return np.array([*map(worth, coded.dictionary.to_pylist())], np.float64)[coded.indices.to_numpy()]
+
+
 def _heading_weights(view: View, field: str, typed: str) -> Scores:
     """1 where the heading says so. A heading that was hard to read must not hide its sheet, so it counts for less."""
     sheets, wanted = sheets_of(view), _essence(field, checked_text(typed, 200))
     if not wanted:
         raise BadInputError(f"{field} {typed!r} has no letters or digits.")
     written, side = (wanted[:1], wanted[1:]) if field == "sheet" else (wanted, ())  # the side is printed
-    ids, confidences, packed = _headings(view, field)
-    numeric = field in ("district", "sheet")
-    chances = packed.score(Pattern(written, first=numeric, last=numeric), np.arange(len(ids)))
-    plausible = chances ** (1 / len("".join(written))) > _PLAUSIBLE
-    if_doubtful, weights = np.zeros((2, len(sheets.ids)))
-    if_doubtful[sheets.place_of(ids)] = np.where(plausible, _MAYBE, _UNREAD * (confidences < _GARBLED))
-    for number, sheet in enumerate(sheets.rows):
-        found = _essence(field, sheet[field] or "")
-        if _agree(field, found, wanted):
-            weights[number] = 1
-        elif not found:
-            weights[number] = _UNREAD
-        elif field in sheet["doubtful"] and (not side or found[1:] in (side, ())):
-            weights[number] = if_doubtful[number]
-    return weights
+
+    def where(test: Callable[[tuple[str, ...]], bool]) -> Scores:
+        return _for_each(sheets.table[field], lambda text: test(_essence(field, text or "")))
+
+    doubted, doubts = np.zeros(len(sheets), bool), sheets.table["doubtful"].combine_chunks()
+    doubted[doubts.value_parent_indices().filter(pc.equal(doubts.flatten(), field))] = True
+    agrees, weights = where(lambda found: _agree(field, found, wanted)), np.zeros(len(sheets))
+    if (doubted := doubted & (where(lambda found: not side or found[1:] in (side, ())) > agrees)).any():
+        (ids, confidences, packed), numeric = _headings(view, field), field in ("district", "sheet")
+        chances = packed.score(Pattern(written, first=numeric, last=numeric))
+        plausible = chances ** (1 / len("".join(written))) > _PLAUSIBLE
+        weights[sheets.place_of(ids)] = np.where(plausible, _MAYBE, _UNREAD * (confidences < _GARBLED))
+    return np.where(agrees, 1, np.where(where(lambda found: not found), _UNREAD, weights * doubted))
 
 
 def weights_of(view: View, scope: Scope) -> Scores:
     """How much each sheet counts: 0 outside the scope."""
-    sheets = sheets_of(view).rows
+    sheets = sheets_of(view).table
     weights = np.ones(len(sheets))
     if scope.year is not None:
         first, last = year_span(scope.year)
-        weights *= [first <= (sheet["year"] or 0) <= last for sheet in sheets]
+        weights *= _for_each(sheets["year"], lambda year: first <= (year or 0) <= last)
     if scope.reel:
-        weights *= [scope.has_reel(sheet["reel"]) for sheet in sheets]
+        weights *= _for_each(sheets["reel"], scope.has_reel)
     for field in HEADING_FIELDS:
         if (typed := getattr(scope, field)) not in (None, ""):
             weights *= _heading_weights(view, field, typed)
@@ -138,7 +116,7 @@ def weights_of(view: View, scope: Scope) -> Scores:
 
 @per_release
 def _set_aside(view: View) -> list[str]:
-    return list(view.read("scans", ["reel"], view.readable & pc.field("set_aside").is_valid())["reel"].to_pylist())
+    return [*map(folder_of, view.distinct("files", "file", view.readable & (pc.field("status") == "set aside")))]
 
 
 def note_on(view: View, scope: Scope, weights: Scores, best: float) -> str | None:

@@ -10,15 +10,17 @@ import pyarrow.compute as pc
 from fonds.lake.release import Release
 from fonds.lake.snapshot import PUBLIC, Snapshot
 from fonds.lake.storage import Storage
+from fonds.settings import Settings
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
 class View(Snapshot):
-    def __init__(self, storage: Storage, release: Release, *, staff: bool) -> None:
+    def __init__(self, storage: Storage, release: Release, settings: Settings, *, staff: bool) -> None:
         super().__init__(storage, release)
-        self.staff, self.loaded, self.lock = staff, dict[Hashable, Any](), threading.RLock()
+        self.settings, self.staff = settings, staff
+        self.loaded, self.lock = dict[Hashable, Any](), threading.RLock()
 
     @property
     def readable(self) -> pc.Expression:

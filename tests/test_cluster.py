@@ -1,8 +1,13 @@
 import os
 
+import numpy as np
 import psutil
 
+from fonds.models import device
+from fonds.models.indices.references import nearest_references
+from fonds.pipelines import gpus
 from fonds.pipelines.cluster import Cluster, Crash
+from fonds.settings import Settings
 from tests.support import listening
 
 
@@ -13,7 +18,7 @@ def test_the_cluster_is_private_and_gives_up_only_the_item_that_kills_a_worker()
         return [2 * item for item in batch]
 
     environment, told = dict(os.environ), []
-    with Cluster(2, lambda *progress: told.append(progress)) as cluster:
+    with Cluster(Settings(workers=2), lambda *progress: told.append(progress)) as cluster:
         assert cluster.start().scheduler.address.startswith("tls://127.0.0.1:")
         assert listening(psutil.Process()) == {"127.0.0.1"}
         results = list(cluster.batches("Doubling", doubled, range(14), 4))
@@ -23,3 +28,22 @@ def test_the_cluster_is_private_and_gives_up_only_the_item_that_kills_a_worker()
     ]
     assert (told[0], told[-1]) == (("Doubling", 0, 14), ("Doubling", 14, 14))
     assert dict(os.environ) == environment
+
+
+def test_work_for_a_gpu_goes_to_the_worker_with_one_and_never_waits_for_it():
+    def where(batch):
+        assert nearest_references(np.eye(3), np.eye(3, dtype=np.float32), 1).ravel().tolist() == [0, 1, 2]
+        return device.chosen()
+
+    def places():
+        return [place for _ in range(3) for _, place in cluster.each("Assigning", where, [1], 1, gpu=True)]
+
+    with Cluster(Settings(workers=2, gpu=False), lambda *_: None) as cluster:
+        client = cluster.start()
+        assert places() == [None] * 3
+        # The GPU's code runs on torch's CPU device, on one worker.
+        client.run(gpus.advertise, gpu="cpu", workers=[having := min(client.nthreads())])
+        assert gpus.placement(client)["workers"] == [having]
+        assert places() == ["cpu"] * 3
+        client.retire_workers([having])
+        assert places() == [None] * 3

@@ -10,11 +10,10 @@ from hypothesis import strategies as st
 
 from fonds.models.handwriting import belief
 from fonds.models.handwriting.alphabet import CHARACTERS, CLASSES, encode, fold
-from fonds.models.handwriting.frames import FLOOR, Packed, Pattern, pack
+from fonds.models.handwriting.frames import FLOOR, LEAST, Packed, Pattern, pack
 from fonds.models.handwriting.lexicon import Lexicon, chance_of
 from fonds.models.handwriting.names import name_chance, read_name
 from fonds.models.handwriting.values import read_values
-from fonds.models.indices import faiss_index
 
 USED = "_ ab"
 
@@ -46,10 +45,10 @@ def written(*frames):
 @pytest.mark.parametrize("seed", range(3))
 def test_scores_equal_the_sum_over_all_paths(seed):
     texts = texts_of(frames := random_frames(seed))
-    data = pack(frames, np.zeros(len(frames)))
+    data = pack(frames, np.zeros(len(frames)), LEAST)
 
     def score(word, **anchors):
-        return Packed(data, np.array([0, len(data)])).score(Pattern((word,), **anchors), np.arange(1))[0]
+        return Packed.of([data]).score(Pattern((word,), **anchors))[0]
 
     def expected(count):
         return pytest.approx(sum(chance * count(text.split()) for text, chance in texts.items()), rel=0.08)
@@ -98,32 +97,15 @@ def test_each_way_of_repeating_a_surname_is_seen(name):
 
 def test_part_of_a_well_read_name_is_not_taken_for_a_shorter_one():
     reading = read_name(written(*"holloway, ray", {"_": 0.98, " ": 0.02}, *"mond"))
-    data = pack(reading.frames, reading.fits)
-    packed, cell = Packed(data, np.array([0, len(data)])), np.arange(1)
-    whole, part = (name_chance(packed, Pattern((word,)), cell, np.zeros(1))[0] for word in ("raymond", "ray"))
+    packed, patterns = Packed.of([reading.packed]), [Pattern(("raymond",)), Pattern(("ray",))]
+    whole, part = (name_chance(packed.scores(pattern), pattern, np.zeros(1))[0] for pattern in patterns)
+    assert whole == pytest.approx(reading.words["raymond"], abs=0.002)
     assert whole > 0.7 and part < 0.01
 
 
 def test_the_same_look_is_believed_less_among_more_names():
     def believed(count):
         chances = np.append(0.01, np.zeros(count))
-        return belief.believed(chances, belief.evidence(chances, 1e-5))[0]
+        return belief.believed(chances, belief.evidence(chances, 1e-5, 0), count)[0]
 
     assert believed(200) > 0.7 and 0.01 < believed(100_000) < 0.03
-
-
-@pytest.mark.parametrize("count", [500, 6000])
-def test_the_index_finds_neighbours_within_what_is_allowed(monkeypatch, count):
-    monkeypatch.setattr(faiss_index, "QUANTIZE_FROM", 5000)
-    rng = np.random.default_rng(0)
-    vectors = (rng.integers(-80, 80, (50, 64))[rng.integers(50, size=count)] + rng.integers(-9, 9, (count, 64))).astype(
-        np.int8
-    )
-    ids = np.arange(count) * 2**40
-    index = faiss_index.FaissIndex.from_bytes(
-        faiss_index.FaissIndex.build(ids, vectors, np.ones(count, bool)).to_bytes()
-    )
-    assert (index.quantizer == "exact") == (count == 500)
-    distances = ((vectors.astype(int) - vectors[0]) ** 2).sum(1)
-    assert set(index.nearest(vectors[0], 5)) == set(ids[np.argsort(distances)[:5]])
-    assert set(index.nearest(vectors[0], 5, ids[1::97].copy())) == set(ids[1::97][np.argsort(distances[1::97])[:5]])

@@ -37,7 +37,7 @@ def test_training_learns_resumes_and_exports_a_reader(tmp_path, monkeypatch, cap
     reports = [record.args for record in caplog.records if record.msg.startswith("Step")]
     assert [step for step, *_ in reports] == [2, 4, 15, 30]
     assert reports[-1][2] < 0.7 * reports[0][2]
-    (frames,) = Reader(reader.read_bytes()).frames([np.full((32, 80), 200, np.uint8)])
+    (frames,) = Reader(reader.read_bytes()).frames([np.full((32, 80), 200, np.uint8)], "name")
     assert frames.shape[1] == CLASSES and np.allclose(frames.sum(1), 1, atol=0.01)
 
 

@@ -1,4 +1,4 @@
-"""The commands that fill the lake and look after it: ingest, correct and status."""
+"""The commands that fill the lake and look after it: ingest, remove, correct and status."""
 
 from dataclasses import asdict
 from enum import StrEnum
@@ -70,6 +70,15 @@ def ingest(
     if not (report.ok or report.problems):
         tell("There are no files there.")
     raise typer.Exit(0 if report.ok else 1)
+
+
+def remove(
+    paths: Annotated[list[str], typer.Argument(help="Files, folders or reels, as they were ingested.")],
+    lake: Lake = None,
+) -> None:
+    """Take files out of the lake's tables and indices. The files themselves are left alone."""
+    count = len(fonds.open(lake).remove(paths))
+    print(f"Removed {count:,} {'file' if count == 1 else 'files'}.")
 
 
 def correct(

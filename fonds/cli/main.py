@@ -13,7 +13,8 @@ from fonds.cli.output import tell
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for panel in (
     (searching.boxes, searching.cells, searching.rows, searching.sql),
-    (keeping.ingest, keeping.correct, keeping.status, showing.dashboard, showing.demo, modelling.train),
+    (keeping.ingest, keeping.remove, keeping.correct, keeping.status),
+    (showing.dashboard, showing.demo, modelling.train),
 ):
     for command in panel:
         app.command()(command)

@@ -20,13 +20,12 @@ def flattened(scan: Grey, registration: Registration, box: Box, row: float) -> G
     left, top, right, bottom = box
     width, height = round((right - left) * row), round((bottom - top) * row)
     x, y = ((np.arange(-(-size // _COARSE) + 2) - 0.5) * _COARSE / row for size in (width, height))
-    where = cv2.resize(registration.locate(left + x, top + y), None, fx=_COARSE, fy=_COARSE)
-    where = where[_COARSE : _COARSE + height, _COARSE : _COARSE + width]
+    coarse = registration.locate(left + x, top + y)
     # Sample at the scan's own resolution or finer, then average down, so that no hairline is stepped over.
-    finer = max(1, round(float(np.hypot(*(where[-1, 0] - where[0, 0]))) / height + 0.2))
-    image = cv2.remap(
-        scan, cv2.resize(where, None, fx=finer, fy=finer), None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-    )
+    finer = max(1, round(float(np.hypot(*(coarse[-1, 0] - coarse[0, 0]))) / (len(y) - 1) / _COARSE + 0.2))
+    step = _COARSE * finer
+    where = cv2.resize(coarse, None, fx=step, fy=step)[step : step + height * finer, step : step + width * finer]
+    image = cv2.remap(scan, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     image = cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
     return 255 - image if registration.view.ruling.negative else image
 

@@ -61,7 +61,7 @@ def _looks(scan: Grey, registration: Registration, box: Box, reader: Reader) -> 
         wider = (left, bottom - (1 + MARGIN_ABOVE) * height, right, bottom + MARGIN_BELOW * height)
         image = flattened(scan, registration, wider, HEIGHT / (wider[3] - wider[1]))
         images.append(cv2.resize(image, (math.ceil(image.shape[1] * stretch), HEIGHT), interpolation=cv2.INTER_CUBIC))
-    return reader.frames(images)
+    return reader.frames(images, "heading")
 
 
 def _agreed(readings: list[Reading]) -> Reading:
@@ -101,7 +101,7 @@ def first_line(scan: Grey, registration: Registration, reader: Reader) -> int | 
     left, right = template.line_numbers
     column = flattened(scan, registration, (left - 0.1, -MARGIN_ABOVE, right + 0.1, template.rows + 1), ROW)
     rows = range(0, template.rows, 2)
-    frames = [_as_digits(f) for f in reader.frames([column[row * ROW : row * ROW + HEIGHT] for row in rows])]
+    frames = [_as_digits(f) for f in reader.frames([column[row * ROW : row * ROW + HEIGHT] for row in rows], "number")]
 
     def support(start: int) -> float:
         return sum(np.log(chance_of(f, str(start + row)) + 1e-3) for row, f in zip(rows, frames, strict=True))

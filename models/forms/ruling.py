@@ -133,7 +133,10 @@ def _follow(ink: Floats) -> Lines:
 def find_ruling(scan: Grey) -> Ruling:
     scale = PREVIEW / max(scan.shape)
     size = np.maximum(np.rint(np.array(scan.shape[::-1]) * scale), 4 * BAND).astype(int)
-    preview = cv2.resize(scan, size.tolist(), interpolation=cv2.INTER_AREA)
+    preview = scan
+    while max(preview.shape) > 2 * PREVIEW and min(preview.shape) > 1:  # OpenCV averages quickly only by halves
+        preview = cv2.resize(preview, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    preview = cv2.resize(preview, size.tolist(), interpolation=cv2.INTER_LINEAR)
     negative = _is_negative(preview)
     ink = _ink(255 - preview if negative else preview)
     turn = cv2.getRotationMatrix2D((size / 2).tolist(), _skew(ink), 1)

@@ -1,7 +1,6 @@
 """Read the cells of a registered sheet."""
 
 from dataclasses import dataclass
-from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,24 +40,22 @@ def _two_lines(scan: Grey, registration: Registration, row: int, column: int, re
     """A cell read as two lines of small writing, one after the other."""
     left, right = registration.template.edges[column : column + 2]
     boxes = ((left, row + top, right, row + top + _LINE) for top in (-0.12, 1.12 - _LINE))
-    upper, lower = reader.frames([flattened(scan, registration, box, HEIGHT / _LINE) for box in boxes])
+    upper, lower = reader.frames([flattened(scan, registration, box, HEIGHT / _LINE) for box in boxes], "lines")
     gap = np.where(np.arange(CLASSES) == SPACE, 1, FLOOR).astype(np.float32)
     return np.vstack([upper, gap, lower])
 
 
 def read_cells(scan: Grey, registration: Registration, reader: Reader) -> list[Cell]:
-    table, columns = Table.cut(scan, registration), registration.template.columns
-    places = [(row, n) for n, row in np.argwhere(table.inked().T).tolist() if columns[n].holds != "print"]
-    images = {place: table.cell(*place) for place in places}
-    frames = dict(zip(places, reader.frames(list(images.values())), strict=True))
-    for place in (place for place in places if _is_crowded(images[place], frames[place])):
-        if clarity(both := _two_lines(scan, registration, *place, reader))[0] > clarity(frames[place])[0] + 3:
-            frames[place] = both
-    cells = []
-    for number, group in groupby(places, lambda place: place[1]):
-        column = list(group)
-        readings = read_column([frames[place] for place in column], columns[number].holds)
-        for place, reading in zip(column, readings, strict=True):
+    table, cells = Table.cut(scan, registration), []
+    for number, (column, inked) in enumerate(zip(registration.template.columns, table.inked().T, strict=True)):
+        if column.holds == "print" or not (rows := np.flatnonzero(inked).tolist()):
+            continue
+        images = [table.cell(row, number) for row in rows]
+        frames = reader.frames(images, column.holds)
+        for n in (n for n, image in enumerate(images) if _is_crowded(image, frames[n])):
+            if clarity(both := _two_lines(scan, registration, rows[n], number, reader))[0] > clarity(frames[n])[0] + 3:
+                frames[n] = both
+        for row, image, reading in zip(rows, images, read_column(frames, column.holds), strict=True):
             if reading.written > _WORTH_KEEPING:
-                cells.append(Cell(place[0] + 1, number + 1, images[place], table.bounds[place], reading))
+                cells.append(Cell(row + 1, number + 1, image, table.bounds[row, number], reading))
     return cells

@@ -1,6 +1,7 @@
 """The characters that the reader tells apart, and how any text is folded into them."""
 
 import re
+from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
@@ -33,6 +34,7 @@ def encode(folded: str) -> NDArray[np.uint8]:
     return np.array([_CLASS_OF[character] for character in folded], np.uint8)
 
 
+@lru_cache(maxsize=2**16)
 def squeezed(folded: str) -> str:
     """Letters and digits alone: `n y`, `n.y.` and `ny` are one spelling."""
     return re.sub(r"[^a-z0-9]", "", folded)

@@ -9,14 +9,21 @@ from fonds.models.handwriting.frames import Scores
 PRESENT = 0.4  # how often what is sought is in the sheets, before looking
 
 
-def evidence(chances: Scores, expected: float) -> Scores:
+def usual(chances: Scores, population: int) -> float:
+    """The share of `population` that holds a text, leaving out the one that may be sought."""
+    return float(chances.sum() - chances.max(initial=0)) / max(1, population)
+
+
+def evidence(chances: Scores, expected: float, found: float) -> Scores:
     """How many times likelier each cell is to hold a text than a cell picked at random."""
-    elsewhere = (chances.sum() - chances.max(initial=0)) / max(1, len(chances))
-    return chances / max(expected, elsewhere, 1e-300)
+    return chances / max(expected, found, 1e-300)
 
 
-def believed(chances: Scores, ratios: Scores) -> Scores:
-    """The probability that each is the one sought (by `ratios` of evidence), or else holds the text anyway."""
-    odds = ratios * (PRESENT / (1 - PRESENT) / max(1, len(ratios)))
-    sought = odds / (1 + odds.sum())
+def believed(chances: Scores, ratios: Scores, population: int, unseen: float = 0) -> Scores:
+    """The probability that each is the one sought (by `ratios` of evidence), or else holds the text anyway.
+
+    They may be a shortlist from the `population`, and `unseen` the sum of the others' ratios.
+    """
+    prior = PRESENT / (1 - PRESENT) / max(1, population)
+    sought = ratios * prior / (1 + (ratios.sum() + unseen) * prior)
     return sought + (1 - sought) * chances

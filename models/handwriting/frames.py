@@ -1,12 +1,15 @@
 """A cell's character probabilities, frame by frame: packing them, and scoring typed words against them.
 
 Packed, each entry takes two bytes: a class, with the top bit set on a frame's first entry, and
--32 ln(probability). Entries under 0.002 are left out, and a run of blank frames is kept as one.
-Class 63 marks the start of a word in a name; its byte is 4 (ln fit + 8), where `fit` says how well
-any name explains that word. A typed name that takes any part of the word has to compete with that.
+-32 ln(probability). Unlikely entries are left out, and a run of blank frames is kept as one.
+Classes 63 and 62 mark the start of a word in a name; their bytes are the high and low of 1024 (ln fit + 8),
+where `fit` says how well any name explains that word. A typed name that takes any part of the word has to
+compete with that.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numba import njit
@@ -19,87 +22,111 @@ Bytes = NDArray[np.uint8]
 Scores = NDArray[np.float64]
 
 FLOOR = 1e-4  # no character is ever ruled out
-NEW_FRAME, FIT = 0x80, 63
+CERTAIN = 0.999  # nor is any text beyond doubt
+NEW_FRAME, FIT, FINE_FIT = 0x80, 63, 62
 PROBABILITY = np.exp(-np.arange(256) / 32)
-_LEAST = 0.002
-_STRAY_GAP = 0.05  # how readily a gap inside a word is forgiven
-_INVERSE_FIT = np.exp(8 - np.arange(256) / 4)
-
-
-def condensed(frames: Frames) -> Frames:
-    """Each run of blank frames becomes one, and nothing stays under the floor."""
-    kept = frames[:, BLANK] < 0.997
-    kept[1:] |= kept[:-1]
-    kept[0] = True
-    return np.maximum(frames[kept], np.float32(FLOOR))
+LEAST = 0.002  # the least probability that is ever packed
+_BYTE, _ENTRY = np.uint64(1), np.uint64(2)  # unsigned, so that Numba checks for no negative index
+STRAY_GAP = 0.05  # how readily a gap inside a word is forgiven
 
 
 @njit(cache=True)
-def pack(frames: Frames, fits: Scores) -> Bytes:
-    """`fits` is a word's fit at its first frame, and 0 elsewhere."""
-    packed = np.empty(len(frames) * (CLASSES + 1) * 2, np.uint8)
-    size = 0
+def condensed(frames: Frames) -> Frames:
+    """Each run of blank frames becomes one, and nothing stays under the floor."""
+    kept, size = np.empty_like(frames), 0
     for t in range(len(frames)):
-        first = size
+        if t == 0 or min(frames[t, BLANK], frames[t - 1, BLANK]) < 0.997:
+            for character in range(CLASSES):
+                kept[size, character] = max(frames[t, character], FLOOR)
+            size += 1
+    return kept[:size]
+
+
+@njit(cache=True)
+def pack(frames: Frames, fits: Scores, least: float) -> Bytes:
+    """`fits` is a word's fit at its first frame, and 0 elsewhere. Probabilities under `least` are left out."""
+    packed = np.empty(len(frames) * (CLASSES + 2) * 2, np.uint8)
+    size, after_blank = 0, False
+    for t in range(len(frames)):
+        first, bar = size, min(least, frames[t].max())
         for character in range(CLASSES):
-            if frames[t, character] >= _LEAST:
+            if frames[t, character] >= bar:
                 packed[size], packed[size + 1] = character, max(0, round(-32 * np.log(frames[t, character])))
                 size += 2
         if fits[t] > 0:
-            packed[size], packed[size + 1] = FIT, min(255, max(0, round(4 * (np.log(fits[t]) + 8))))
-            size += 2
+            level = min(0xFFFF, max(0, round(1024 * (np.log(fits[t]) + 8))))
+            packed[size], packed[size + 1], packed[size + 2], packed[size + 3] = FIT, level >> 8, FINE_FIT, level & 0xFF
+            size += 4
+        blank = size == first + 2 and packed[first] == BLANK
         packed[first] |= NEW_FRAME
+        size, after_blank = first if blank and after_blank else size, blank
     return packed[:size]
+
+
+@njit(cache=True, inline="always")
+def log_fit(data: Bytes, at: int) -> float:
+    """Of the word whose mark is at `at`."""
+    return data[at + 1] / 4 + data[at + 3] / 1024 - 8
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _forward(
-    data: Bytes,
-    offsets: NDArray[np.int64],
-    cells: NDArray[np.intp],
-    letters: Bytes,
-    gaps: Scores,
-    first: bool,
-    last: bool,
-    unfinished: bool,
+    data: Bytes, offsets: NDArray[np.int64], letters: Bytes, gaps: Scores, last: bool, unfinished: bool
 ) -> Scores:
-    """CTC's forward sum, with anything allowed before and after the pattern unless it is anchored there."""
-    size = len(letters)
-    scores = np.empty(len(cells))
-    p = np.empty(64)
-    p[:] = FLOOR
-    on, after = np.empty(size), np.empty(size)  # while a letter lasts, and in the blanks after it
-    for n in range(len(cells)):
-        cell = cells[n]
-        on[:], after[:] = 0.0, 0.0
-        ready, done = 1.0, 0.0  # at the start of a word; past the end of the pattern
-        at, end, rivalry = offsets[cell], offsets[cell + 1], 1.0  # one over the fit of the current word
+    """CTC's forward sum, in two rows: with any words before the pattern, and with none."""
+    size, scores = len(letters), np.empty((2, len(offsets) - 1))
+    shown = np.arange(64).astype(np.uint8)  # where each class's probability goes: marks count as gaps
+    shown[FIRST_MARK:] = SPACE
+    p = np.zeros(64)
+    on, after = np.empty((size, 2)), np.empty((size, 2))  # while a letter lasts, and in the blanks after it
+    fresh = np.ones(size)  # a doubled letter needs a blank between
+    fresh[1:] = letters[1:] != letters[:-1]
+    for cell in range(len(offsets) - 1):
+        for k in range(size):
+            on[k, 0] = on[k, 1] = after[k, 0] = after[k, 1] = 0.0
+        ready, leading, done, done_leading = 1.0, 1.0, 0.0, 0.0  # at the start of a word; past the end of the pattern
+        at, end, rivalry = np.uint64(offsets[cell]), np.uint64(offsets[cell + 1]), 1.0  # one over the word's fit
         while at < end:
-            start, gap, crossing = at, FLOOR, 1.0
-            while at < end and (at == start or data[at] < NEW_FRAME):
-                character = data[at] & FIT
+            crossing, p[BLANK], p[SPACE] = 1.0, 0.0, FLOOR
+            for k in range(size):
+                p[letters[k]] = 0.0
+            while True:
+                character = data[at] & np.uint8(FIT)
                 if character == FIT:
-                    crossing = rivalry = _INVERSE_FIT[data[at + 1]]
-                elif character == SPACE or character >= FIRST_MARK:
-                    gap += PROBABILITY[data[at + 1]]
+                    crossing = rivalry = np.exp(-log_fit(data, np.int64(at)))
+                    at += _ENTRY
                 else:
-                    p[character] = PROBABILITY[data[at + 1]]
-                at += 2
-            blank, whole = p[BLANK], on[size - 1] + after[size - 1]
-            done = done * (blank + gap if last else 1.0) + whole * (1.0 if unfinished else gap)
-            if unfinished:
-                on[size - 1] = after[size - 1] = 0.0
-            after[size - 1] = (after[size - 1] + on[size - 1]) * blank
+                    p[shown[character]] += PROBABILITY[data[at + _BYTE]]
+                at += _ENTRY
+                if at >= end or data[at] >= NEW_FRAME:
+                    break
+            blank, gap, k = max(p[BLANK], FLOOR), p[SPACE], size - 1
+            going_on, ending = blank + gap if last else 1.0, 1.0 if unfinished else gap
+            done = done * going_on + (on[k, 0] + after[k, 0]) * ending
+            done_leading = done_leading * going_on + (on[k, 1] + after[k, 1]) * ending
+            for row in range(2):
+                on[k, row] *= not unfinished
+                after[k, row] = (after[k, row] * (not unfinished) + on[k, row]) * blank
             for k in range(size - 1, 0, -1):
-                arriving = after[k - 1] + (on[k - 1] if letters[k - 1] != letters[k] else 0.0)
-                on[k] = (on[k] + arriving) * p[letters[k]] * crossing
-                after[k - 1] = (after[k - 1] + on[k - 1]) * (blank + gap * gaps[k - 1]) * crossing
-            on[0] = (on[0] * crossing + ready * (1.0 if unfinished else rivalry)) * p[letters[0]]
-            ready = ready * (blank + gap) if first else ready * blank + gap
-            for entry in range(start, at, 2):
-                p[data[entry] & FIT] = FLOOR
-        scores[n] = done + on[size - 1] + after[size - 1]
+                seen, waiting = max(p[letters[k]], FLOOR) * crossing, (blank + gap * gaps[k - 1]) * crossing
+                for row in range(2):
+                    showing, past = on[k - 1, row], after[k - 1, row]
+                    on[k, row] = (on[k, row] + past + showing * fresh[k]) * seen
+                    after[k - 1, row] = (past + showing) * waiting
+            seen, entering = max(p[letters[0]], FLOOR), 1.0 if unfinished else rivalry
+            on[0, 0] = (on[0, 0] * crossing + ready * entering) * seen
+            on[0, 1] = (on[0, 1] * crossing + leading * entering) * seen
+            ready, leading = ready * blank + gap, leading * (blank + gap)
+        scores[0, cell] = done + on[size - 1, 0] + after[size - 1, 0]
+        scores[1, cell] = done_leading + on[size - 1, 1] + after[size - 1, 1]
     return scores
+
+
+@lru_cache(maxsize=4096)
+def _spelled(words: tuple[str, ...]) -> tuple[Bytes, Scores]:
+    """The letters, and how readily a gap may follow each. Clerks run words together, and leave a gap after Mc."""
+    parts = [part for word in words for part in ([word[:2], word[2:]] if word[:2] == "mc" else [word]) if part]
+    return encode("".join(parts)), np.array([gap for part in parts for gap in [*[STRAY_GAP] * (len(part) - 1), 1.0]])
 
 
 @dataclass(frozen=True)
@@ -122,10 +149,17 @@ class Packed:
     def __post_init__(self) -> None:
         self.data.flags.writeable = self.offsets.flags.writeable = False  # Numba would compile each kind apart
 
-    def score(self, pattern: Pattern, cells: NDArray[np.intp]) -> Scores:
-        """For each of `cells`, the network's probability of `pattern`, over the fit of each word that it covers."""
-        # Clerks run words together, and leave a gap after Mc or O'.
-        parts = [part for word in pattern.words for part in ([word[:2], word[2:]] if word[:2] == "mc" else [word])]
-        gaps = np.concatenate([np.append(np.full(len(part) - 1, _STRAY_GAP), 1.0) for part in parts if part])
-        anchors = pattern.first, pattern.last, pattern.unfinished
-        return _forward(self.data, self.offsets, cells, encode("".join(parts)), gaps, *anchors)
+    @classmethod
+    def of(cls, cells: Sequence[Bytes]) -> "Packed":
+        return cls(np.concatenate(cells), np.cumsum([0, *map(len, cells)]))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def scores(self, pattern: Pattern) -> Scores:
+        """`score` as if the pattern could stand anywhere, and as if it came first."""
+        return _forward(self.data, self.offsets, *_spelled(pattern.words), pattern.last, pattern.unfinished)
+
+    def score(self, pattern: Pattern) -> Scores:
+        """For each cell, the network's probability of `pattern`, over the fit of each word that it covers."""
+        return self.scores(pattern)[int(pattern.first)]

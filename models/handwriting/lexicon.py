@@ -50,29 +50,32 @@ def _search(trie: Trie, weights: Scores, frames: Frames, bar: float, best: Score
     """Fill the rows of `best` with an entry, the network's probability of it, and that times its weight."""
     letters, depths, skips, ends, heaviest = trie
     length = len(frames)
-    work = np.zeros((2 * LONGEST + 4, max(length, LONGEST) + 1))
-    on, after, spelled, silent = work[: LONGEST + 1], work[LONGEST + 1 : -2], work[-2], work[-1]
-    after[0, 0] = 1
+    # For each length of prefix and each frame: the prefix is spelled and over; or it is over or still showing.
+    after, either = np.zeros((LONGEST + 1, length + 1)), np.zeros((LONGEST + 1, length + 1))
+    spelled, silent = np.zeros(LONGEST + 1, np.uint8), np.zeros(length)
+    by_class = np.ascontiguousarray(frames.T)
+    after[0, 0] = either[0, 0] = 1
     for t in range(length):
         silent[t] = frames[t, BLANK] + frames[t, SPACE]
         for mark in range(FIRST_MARK, CLASSES):
             silent[t] += frames[t, mark]
-        after[0, t + 1] = after[0, t] * silent[t]
+        after[0, t + 1] = either[0, t + 1] = after[0, t] * silent[t]
     node = 0
     while node < len(letters):
         letter, depth, begun = letters[node], depths[node], 0.0
-        spelled[depth] = letter
-        different = 1.0 if letter != spelled[depth - 1] else 0.0
-        for t in range(length):
-            arriving = (after[depth - 1, t] + different * on[depth - 1, t]) * frames[t, letter]
-            begun += arriving
-            after[depth, t + 1] = (after[depth, t] + on[depth, t]) * silent[t]
-            on[depth, t + 1] = on[depth, t] * frames[t, letter] + arriving
+        doubled = letter == spelled[depth - 1]  # then a blank must come between
+        for t in range(length):  # most nodes are given up after this sum, which the processor does in parallel
+            begun += (after[depth - 1, t] if doubled else either[depth - 1, t]) * by_class[letter, t]
         if begun * heaviest[node] < bar * _NEGLIGIBLE:
             node = skips[node]
             continue
+        spelled[depth], showing, past = letter, 0.0, 0.0
+        for t in range(length):
+            arriving = after[depth - 1, t] if doubled else either[depth - 1, t]
+            showing, past = (showing + arriving) * by_class[letter, t], (showing + past) * silent[t]
+            after[depth, t + 1], either[depth, t + 1] = past, showing + past
         if ends[node] >= 0:
-            chance, weakest = on[depth, length] + after[depth, length], 0
+            chance, weakest = either[depth, length], 0
             worth = chance * weights[ends[node]]
             for place in range(len(best)):
                 if best[place, 2] < best[weakest, 2]:

@@ -2,22 +2,16 @@
 
 import math
 import string
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fonds.models.handwriting import priors
-from fonds.models.handwriting.alphabet import (
-    CHARACTERS,
-    DASH,
-    DITTO,
-)
-from fonds.models.handwriting.frames import Frames, Packed, Pattern, Scores
+from fonds.models.handwriting.alphabet import CHARACTERS, DASH, DITTO
+from fonds.models.handwriting.frames import LEAST, Frames, Packed, Pattern, Scores, pack
 from fonds.models.handwriting.lexicon import Lexicon
 from fonds.models.handwriting.phrases import Weight, gaps_in, split
-from fonds.models.handwriting.reading import REPEAT, Reading, capitalised
+from fonds.models.handwriting.reading import LEAST_GUESS, REPEAT, Reading, capitalised
 from fonds.models.handwriting.vocabulary import frequencies
 
 PARTICLES = ("mc", "mac", "o", "van", "von", "de", "du", "la", "le", "di", "st", "der", "den", "vander", "del")
@@ -45,6 +39,32 @@ def _weight(surname: float) -> Weight:
     return lambda word: priors.name_weight(word, surname)
 
 
+def name_chance(scores: Scores, pattern: Pattern, repeats: Scores) -> Scores:
+    """The probability that each cell holds `pattern`, from `Packed.scores`.
+
+    A surname is expected first, unless there is a dash.
+    """
+    anywhere = scores[int(pattern.first)]
+    if pattern.unfinished:
+        return anywhere
+    first, later = (priors.phrase_weight(pattern.words, s) for s in (priors.SURNAMES_FIRST, priors.SURNAMES_LATER))
+    as_surname = scores[1] * (repeats <= 0.5)
+    return as_surname * first + np.maximum(anywhere - as_surname, 0) * later
+
+
+def _square(frames: Frames, fits: Scores, starts: list[int], read: list[tuple[str, float]], repeats: float) -> None:
+    """Adjust each word's fit so that a search for that word gives just the probability that it was read with.
+
+    Packing rounds, and a search cannot know that the lists made a faint gap certain. Among many names the few
+    points that this costs would put a clear word behind doubtful ones.
+    """
+    packed = Packed.of([pack(frames, fits, LEAST)])
+    for start, (word, _) in zip(starts, read, strict=True):
+        if len(word) > 1:
+            (found,) = name_chance(packed.scores(pattern := Pattern((word,))), pattern, np.array([repeats]))
+            fits[start] *= np.clip(found / sum(chance for text, chance in read if text == word), 0.1, 1.5)
+
+
 def read_name(frames: Frames) -> Reading:
     _, wordless = gaps_in(frames)
     words, fits = split(frames, _lexicon(), priors.name_weight), np.zeros(len(frames))
@@ -62,21 +82,13 @@ def read_name(frames: Frames) -> Reading:
     for word, weight in zip(words, weights, strict=True):
         fits[word.start] = word.fit(weight)
     read = [word.best(weight) for word, weight in zip(words, weights, strict=True)]
+    _square(frames, fits, [word.start for word in words], read, repeats)
     texts = [text for text, _ in read if text]
     if len(texts) > 2 and texts[0] in ("m", "mc") and repeats <= 0.5:  # the c is often raised, or a mere tick
         texts[:2] = ["mc" + texts[1]]
     length = 0 if repeats > 0.5 else 1 + (len(texts) > 2 and texts[0] in PARTICLES)
     surname_text, given_text = (capitalised(" ".join(part)) for part in (texts[:length], texts[length:]))
     text = f"{surname_text}, {given_text}".strip(", ") if length else f"{REPEAT} {given_text}".strip()
-    return Reading(text, math.prod(p for _, p in read), 1 - wordless.prod(), repeats, frames, fits)
-
-
-def name_chance(packed: Packed, pattern: Pattern, cells: NDArray[np.intp], repeats: Scores) -> Scores:
-    """The probability that each of `cells` holds `pattern`. A surname is expected first, unless there is a dash."""
-    anywhere = packed.score(pattern, cells)
-    if pattern.unfinished:
-        return np.minimum(anywhere, 1)
-    first, later = (priors.phrase_weight(pattern.words, s) for s in (priors.SURNAMES_FIRST, priors.SURNAMES_LATER))
-    leading = anywhere if pattern.first else packed.score(replace(pattern, first=True), cells)
-    as_surname = leading * (repeats <= 0.5)
-    return np.minimum(as_surname * first + np.maximum(anywhere - as_surname, 0) * later, 1)
+    possible = (item for word, weight in zip(words, weights, strict=True) for item in word.posterior(weight).items())
+    likely = dict(sorted((item for item in possible if item[0] and item[1] >= LEAST_GUESS), key=lambda item: item[1]))
+    return Reading(text, math.prod(p for _, p in read), 1 - wordless.prod(), repeats, frames, fits, words=likely)

@@ -1,9 +1,16 @@
 """The reader's network: convolutions from a strip of ink to character scores, frame by frame."""
 
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from fonds.models.handwriting.alphabet import CLASSES
+
+if TYPE_CHECKING:
+    from fonds.models.handwriting.strip import Strip
 
 
 def _layer(convolution: nn.Conv2d, *after: nn.Module) -> nn.Sequential:
@@ -42,3 +49,28 @@ class Network(nn.Module):
         for layer in self.context:
             x = x + layer(x) * inside
         return torch.log_softmax(self.classes(x)[0, :, 0].T, dim=1)
+
+    def scores(self, strip: "Strip") -> Tensor:
+        return self(*(torch.from_numpy(part).to(self.classes.weight.device) for part in (strip.ink, strip.inside)))
+
+    @torch.no_grad()
+    def read(self, strip: "Strip") -> NDArray[np.float32]:
+        return self.scores(strip).cpu().numpy()
+
+    @classmethod
+    def from_onnx(cls, model: bytes) -> Self:
+        """The network of an exported reader, with its 8-bit weights as floats and its normalisation folded in."""
+        import onnx
+
+        graph, network = onnx.load_from_string(model).graph, cls().eval()
+        stored = {item.name: torch.tensor(onnx.numpy_helper.to_array(item)).float() for item in graph.initializer}
+        for node in graph.node:
+            if node.op_type == "DequantizeLinear" and node.input[0] in stored:
+                values, scale = stored[node.input[0]], stored[node.input[1]]  # weights are quantized around 0
+                stored[node.output[0]] = values * scale.reshape(-1, *[1] * (values.ndim - 1))
+            elif node.op_type == "Conv":
+                convolution = network.get_submodule(name := node.name.split("/")[-2])
+                convolution.weight, convolution.bias = (nn.Parameter(stored[part]) for part in node.input[1:])
+                if "." in name:
+                    network.set_submodule(f"{name.rpartition('.')[0]}.1", nn.Identity())
+        return network

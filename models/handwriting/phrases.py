@@ -27,9 +27,12 @@ class Word:
         """How well any word explains these frames."""
         return sum(self._worth(weight).values()) + priors.openness("name") * max(0, 1 - sum(self.chances.values()))
 
+    def posterior(self, weight: Weight) -> dict[str, float]:
+        fit = self.fit(weight)
+        return {word: worth / fit for word, worth in self._worth(weight).items()}
+
     def best(self, weight: Weight) -> tuple[str, float]:
-        word, worth = max(self._worth(weight).items(), key=lambda item: item[1])
-        return word, worth / self.fit(weight)
+        return max(self.posterior(weight).items(), key=lambda item: item[1])
 
 
 def gaps_in(frames: Frames) -> tuple[Scores, Scores]:

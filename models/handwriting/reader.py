@@ -1,28 +1,35 @@
 """The trained reader: cell images in, readings out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import cv2
 import numpy as np
+from numba import njit
 
+from fonds.models import device
 from fonds.models.handwriting import priors
 from fonds.models.handwriting.alphabet import FIRST_MARK, SPACE
 from fonds.models.handwriting.frames import Frames, condensed
 from fonds.models.handwriting.names import read_name
 from fonds.models.handwriting.reading import Reading
-from fonds.models.handwriting.strip import GAP, Grey, Ink, frames_of, ink_of, lay_out
+from fonds.models.handwriting.strip import GAP, Grey, Ink, Strip, frames_of, ink_of, lay_out, tightened
 from fonds.models.handwriting.values import read_values
 from fonds.models.runtime import session_of
 
 _STRIP = 256  # frames in one call of the network: its layers then stay in the processor's cache
+_GPU_STRIP = 16_384
 _UNSURE = 0.45  # the clarity, as a share of the letters, under which a cell gets more looks
+_OPEN = 0.1  # the share of unlisted texts from which a column's cells may get them
 _LOOKS = ((1.08, -1.0), (0.93, 1.0))  # a zoom and a shift in pixels, both up and down
 
 
+@njit(cache=True)
 def clarity(frames: Frames) -> tuple[float, float]:
     """The number of letters that the network is sure of less those that it is not, and the number that it sees."""
-    letters = frames[:, SPACE + 1 : FIRST_MARK]
-    return float((2 * letters.max(1) - letters.sum(1)).sum()), float(letters.sum())
+    sure, letters = 0.0, 0.0
+    for frame in frames[:, SPACE + 1 : FIRST_MARK]:
+        sure, letters = sure + frame.max(), letters + frame.sum()
+    return 2 * sure - letters, letters
 
 
 def _chances(scores: Frames) -> Frames:
@@ -42,11 +49,17 @@ def _restretched(cell: Grey, zoom: float, shift: float) -> Grey:
 
 class Reader:
     def __init__(self, model: bytes) -> None:
-        self._session = session_of(model, threads=1)
+        self._network: Callable[[Strip], Frames]
+        if gpu := device.chosen():
+            from fonds.models.handwriting.network import Network
+
+            self._network, self._strip = Network.from_onnx(model).to(gpu).read, _GPU_STRIP
+        else:
+            session, self._strip = session_of(model, threads=1), _STRIP
+            self._network = lambda strip: session.run(None, {"ink": strip.ink, "inside": strip.inside})[0]
 
     def _run(self, inks: list[Ink]) -> list[Frames]:
-        strip = lay_out(inks, _STRIP)
-        (scores,) = self._session.run(None, {"ink": strip.ink, "inside": strip.inside})
+        scores = self._network(strip := lay_out(inks))
         return [scores[span] for span in strip.spans]
 
     def _scores(self, cells: Iterable[Grey]) -> list[Frames]:
@@ -54,21 +67,23 @@ class Reader:
         waiting: list[Ink] = []
         used = GAP
         for ink in map(ink_of, cells):
-            if waiting and used + frames_of(ink) + GAP > _STRIP:
+            if waiting and used + frames_of(ink) + GAP > self._strip:
                 found += self._run(waiting)
                 waiting, used = [], GAP
             waiting.append(ink)
             used += frames_of(ink) + GAP
         return found + self._run(waiting) if waiting else found
 
-    def frames(self, cells: Sequence[Grey]) -> list[Frames]:
+    def frames(self, cells: Sequence[Grey], holds: str) -> list[Frames]:
         """Each cell's character probabilities. The images are `strip.HEIGHT` pixels high.
 
-        Words that the network is unsure of are looked at twice more, taller and shorter, and the looks are averaged.
+        Where no list will settle them, words that the network is unsure of are looked at twice more, taller and
+        shorter, and the looks are averaged. Only names are read with all their bare paper.
         """
+        cells = cells if holds == "name" else [tightened(cell) for cell in cells]
         scores = self._scores(cells)
         chances = [_chances(cell) for cell in scores]
-        unsure = [n for n, cell in enumerate(chances) if _is_unsure(cell)]
+        unsure = [n for n, cell in enumerate(chances) if priors.openness(holds) >= _OPEN and _is_unsure(cell)]
         looks = [self._scores(_restretched(cells[n], *look) for n in unsure) for look in _LOOKS]
         for n, *others in zip(unsure, *looks, strict=True):
             chances[n] = _chances(np.mean([scores[n], *others], 0))

@@ -2,10 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
-from fonds.models.handwriting.frames import Frames, Scores
+from fonds.models.handwriting.frames import LEAST, Bytes, Frames, Scores, pack
 
 REPEAT = "—"  # how a dash or a ditto mark is shown
+LEAST_GUESS = 0.003
+_LEAST_CHANCE = 2e-4  # of an unlisted text, that a cell must still be able to give
 
 
 @dataclass(frozen=True)
@@ -18,8 +21,15 @@ class Reading:
     fits: Scores  # see `frames.pack`
     guesses: dict[str, float] = field(default_factory=dict)  # likely whole texts, with their probabilities
     unlisted: float = 1.0  # what the network's probability of any other text is to be multiplied by
+    words: dict[str, float] = field(default_factory=dict)  # of a name: those that it may hold, with their probabilities
+
+    @property
+    def packed(self) -> Bytes:
+        """The surer the guesses, the less the other probabilities count, and the fewer of them are kept."""
+        return pack(self.frames, self.fits, min(max(LEAST, _LEAST_CHANCE / self.unlisted), 0.1))
 
 
+@lru_cache(maxsize=2**14)
 def capitalised(folded: str) -> str:
     """The reader ignores case, so a reading gets the usual one."""
     titled = re.sub(r"\bMc(\w)", lambda match: "Mc" + match[1].upper(), folded.title())

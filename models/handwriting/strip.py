@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 HEIGHT = 32
@@ -12,6 +13,7 @@ FRAME = 4  # pixels of width for each frame that the network puts out
 GAP = 2  # blank frames between cells; no convolution along the strip reaches farther
 # What a cell's image shows beyond its ruled lines, in row heights.
 MARGIN_ABOVE, MARGIN_BELOW, MARGIN_BESIDE = 0.08, 0.19, 0.12
+_FAINTEST, _WIDEST_GAP = 0.22, 13  # ink that may be writing; pixels of bare paper that are kept
 
 Grey = NDArray[np.uint8]
 Ink = NDArray[np.float32]
@@ -23,13 +25,36 @@ def to_height(image: Grey, height: int = HEIGHT) -> Grey:
     return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC)
 
 
+@njit(cache=True)
+def _ink_of(grey: Grey) -> Ink:
+    height, width = grey.shape
+    edge, tally = min(height // 6, width // 4), np.zeros(256, np.int64)
+    for y in range(height // 6, min(height, height * 3 // 4 + 1), 2):
+        for x in range(edge, width - edge):
+            tally[grey[y, x]] += 1
+    below = np.cumsum(tally)
+    paper, darkest = (
+        np.searchsorted(below, below[-1] * 4 // 5, "right"),
+        np.searchsorted(below, below[-1] // 70, "right"),
+    )
+    scale = np.float32(1 / max(paper - darkest, 0.25 * paper, 1.0))  # bare paper must not be stretched into ink
+    return np.minimum(np.maximum((np.float32(paper) - grey) * scale, np.float32(0)), np.float32(1.2))
+
+
 def ink_of(grey: Grey) -> Ink:
     """0 for paper and 1 for the darkest writing, whatever the exposure. Pencil between black rules is writing too."""
-    edge = min(len(grey) // 6, grey.shape[1] // 4)
-    levels = np.sort(grey[len(grey) // 6 : len(grey) * 3 // 4 + 1 : 2, edge : grey.shape[1] - edge], axis=None)
-    paper, darkest = float(levels[len(levels) * 4 // 5]), float(levels[len(levels) // 70])
-    contrast = max(paper - darkest, 0.25 * paper, 1.0)  # bare paper must not be stretched into ink
-    return np.clip((paper - grey.astype(np.float32)) / contrast, 0, 1.2)
+    return _ink_of(np.array(grey, np.uint8, order="C"))  # one layout, so that Numba compiles once
+
+
+def tightened(grey: Grey) -> Grey:
+    """Without the middle of each long stretch of bare paper, which costs the network as much as writing does."""
+    if grey.shape[1] < 2 * HEIGHT:
+        return grey
+    ink = ink_of(grey)[4:-6]
+    ruled = np.partition(ink, ink.shape[1] // 5)[:, ink.shape[1] // 5, None]
+    written = ((ink - ruled).max(0, keepdims=True) > _FAINTEST).astype(np.uint8)
+    written[0, [0, -1]] = 1
+    return grey[:, cv2.dilate(written, np.ones((1, _WIDEST_GAP), np.uint8))[0] > 0]
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from numba import njit
 
 from fonds.models.handwriting import priors
 from fonds.models.handwriting.alphabet import (
@@ -20,14 +21,14 @@ from fonds.models.handwriting.alphabet import (
 )
 from fonds.models.handwriting.frames import Frames
 from fonds.models.handwriting.lexicon import Lexicon, chance_of
-from fonds.models.handwriting.reading import REPEAT, Reading, capitalised
+from fonds.models.handwriting.reading import LEAST_GUESS, REPEAT, Reading, capitalised
 
-_MARKS = [CHARACTERS.index(DASH), CHARACTERS.index(DITTO)]
+_DASH, _DITTO = CHARACTERS.index(DASH), CHARACTERS.index(DITTO)
 _DITTO_WORD = "do"
 _DASH_REPEATS = ("place", "county", "residence", "language", "race")  # elsewhere a dash means "none"
 _EVER_NEW = ("age", "number", "year", "sheet", "text")  # one cell's value says nothing of the next one's
 _VOCABULARY_WORTH = 10  # how many cells of the sheet itself count as much as the general vocabulary
-_LEAST_GUESS, _MOST_GUESSES = 0.003, 6
+_MOST_GUESSES = 6
 
 
 @cache
@@ -43,6 +44,17 @@ def _lexicon(holds: str) -> Lexicon:
     return Lexicon(_weights(holds))
 
 
+@njit(cache=True)
+def _unlettered(frames: Frames) -> tuple[float, float, float]:
+    """The probability of no letter, dash or ditto mark; of no letter or ditto mark; and of no letter."""
+    bare = no_ditto = no_letter = 1.0
+    for frame in frames:
+        wordless = frame[BLANK] + frame[SPACE] + frame[FIRST_MARK:].sum()
+        bare *= wordless - frame[_DASH] - frame[_DITTO]
+        no_ditto, no_letter = no_ditto * (wordless - frame[_DITTO]), no_letter * wordless
+    return bare, no_ditto, no_letter
+
+
 @dataclass
 class _Cell:
     frames: Frames
@@ -55,9 +67,7 @@ class _Cell:
     @classmethod
     def of(cls, frames: Frames, holds: str) -> "_Cell":
         seen = best_path(frames).strip(' ,-"&/')
-        wordless = frames[:, BLANK] + frames[:, SPACE] + frames[:, FIRST_MARK:].sum(1)
-        dashes, dittos = frames[:, _MARKS].T
-        bare, no_ditto, no_letter = np.prod([wordless - dashes - dittos, wordless - dittos, wordless], 1).tolist()
+        bare, no_ditto, no_letter = _unlettered(frames)
         chances = _lexicon(holds).candidates(frames, max(priors.openness(holds), no_letter))
         if (key := squeezed(seen)) and key not in chances:
             chances[key] = chance_of(frames, key)
@@ -85,7 +95,7 @@ def _reading(
     def text(key: str) -> str:
         return listed[key][0] if key in listed else written_as.get(key, key)
 
-    likely = [key for key in ranked if key.isalnum() and posterior[key] >= _LEAST_GUESS][:_MOST_GUESSES]
+    likely = [key for key in ranked if key.isalnum() and posterior[key] >= LEAST_GUESS][:_MOST_GUESSES]
     return Reading(
         text=REPEAT if best == DASH else best and capitalised(text(best)),
         confidence=posterior[best],

@@ -10,40 +10,35 @@ from numba import njit
 from numpy.typing import NDArray
 
 from fonds.models.handwriting.alphabet import BLANK, FIRST_MARK, SPACE
-from fonds.models.handwriting.frames import FIT, NEW_FRAME, PROBABILITY, Bytes
+from fonds.models.handwriting.frames import Bytes, Packed
+from fonds.models.handwriting.pairs import PAIRS, count_word, new_state, new_tally
 
 DIMENSIONS = 64
 Vectors = NDArray[np.int8]
 # A direction for each pair of classes. It comes from a hash so that no library's random numbers can change it.
-_BITS = np.unpackbits(np.frombuffer(hashlib.shake_128(b"fonds").digest(FIRST_MARK**2 * DIMENSIONS // 8), np.uint8))
-_DIRECTIONS = (2.0 * _BITS - 1).astype(np.float32).reshape(FIRST_MARK, FIRST_MARK, DIMENSIONS)
+_BITS = np.unpackbits(np.frombuffer(hashlib.shake_128(b"fonds").digest(PAIRS * DIMENSIONS // 8), np.uint8))
+_SIGNS = (2.0 * _BITS - 1).astype(np.float32).reshape(FIRST_MARK, FIRST_MARK, DIMENSIONS)
+# A pair's second letter counts on its own as well.
+_DIRECTIONS = (_SIGNS + _SIGNS[BLANK] * (np.arange(FIRST_MARK) != SPACE)[:, None]).reshape(PAIRS, DIMENSIONS)
 
 
-@njit(cache=True, fastmath=True)
-def _add_pairs(packed: Bytes, directions: NDArray[np.float32], total: NDArray[np.float32]) -> None:
-    state = np.zeros((3, FIRST_MARK))
-    last, before, now = state[0], state[1], state[2]  # for each class: is it the latest written, and is it showing?
-    last[SPACE] = 1
-    for at in range(0, len(packed) + 4, 2):
-        if at >= len(packed) or (at > 0 and packed[at] >= NEW_FRAME):
-            if at > len(packed):  # the end of the cell ends a word
-                now[SPACE] = 1
-            begun = 0.0
-            for letter in range(SPACE, FIRST_MARK):
-                fresh = now[letter] * (1 - before[letter])
-                begun += fresh
-                for previous in range(SPACE, FIRST_MARK if fresh > 0.02 else 0):
-                    if last[previous] > 0.02 and not letter == previous == SPACE:
-                        for n in range(DIMENSIONS):
-                            pair, alone = directions[previous, letter, n], directions[BLANK, letter, n]
-                            total[n] += fresh * last[previous] * (pair + alone * (letter != SPACE))
-            for letter in range(SPACE, FIRST_MARK):
-                last[letter] = last[letter] * max(0.0, 1 - begun) + now[letter] * (1 - before[letter])
-                before[letter], now[letter] = now[letter], 0
-        if at < len(packed) and packed[at] & FIT != FIT:
-            now[packed[at] & FIT if packed[at] & FIT < FIRST_MARK else SPACE] += PROBABILITY[packed[at + 1]]
+@njit(cache=True, nogil=True, fastmath=True)
+def _vectors(data: Bytes, offsets: NDArray[np.int64], directions: NDArray[np.float32]) -> Vectors:
+    vectors, total = np.empty((len(offsets) - 1, DIMENSIONS), np.int8), np.empty(DIMENSIONS, np.float32)
+    state, (counts, listed) = new_state(), new_tally()
+    for cell in range(len(vectors)):
+        total[:], at, end = 0, offsets[cell], offsets[cell + 1]
+        while at <= end:
+            at, size, _, _ = count_word(data, at, end, at == offsets[cell], state, (counts, listed))
+            for pair in listed[:size]:
+                count, direction, counts[pair] = counts[pair], directions[pair], 0
+                for n in range(DIMENSIONS if count > 0.01 else 0):
+                    total[n] += count * direction[n]
+        scale = 256 / (np.sqrt((total * total).sum()) + 1e-6)
+        for n in range(DIMENSIONS):
+            vectors[cell, n] = min(127, max(-127, round(total[n] * scale)))
+    return vectors
 
 
-def vector_of(packed: Bytes) -> Vectors:
-    _add_pairs(packed, _DIRECTIONS, total := np.zeros(DIMENSIONS, np.float32))
-    return np.rint(total * (256 / (np.sqrt(total @ total) + 1e-6))).clip(-127, 127).astype(np.int8)
+def vectors_of(packed: Packed) -> Vectors:
+    return _vectors(packed.data, packed.offsets, _DIRECTIONS)

@@ -34,3 +34,4 @@ class Format:
     max_bytes: int
     batch: int  # the most files in one task
     prepare: Preparation
+    gpu: bool = False  # whether reading it can use one

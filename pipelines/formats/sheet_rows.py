@@ -1,5 +1,6 @@
 """On a worker: from a scan's bytes to its rows of `scans`, `sheets`, `headings` and `cells`."""
 
+import math
 from functools import lru_cache
 from pathlib import PurePosixPath
 
@@ -12,13 +13,12 @@ from fonds.models.forms.heading import first_line, read_heading
 from fonds.models.forms.registration import NotThisFormError, Registration, register
 from fonds.models.forms.ruling import find_ruling
 from fonds.models.forms.sheet import WORKING_SIZE, Cell, read_cells
-from fonds.models.handwriting.frames import pack
 from fonds.models.handwriting.profile import profile_of
 from fonds.models.handwriting.reader import Reader
 from fonds.models.handwriting.reading import Reading
-from fonds.models.handwriting.vectors import vector_of
 from fonds.models.images import Decoded, decode
 from fonds.pipelines.formats.sheets import SheetStep
+from fonds.pipelines.people import rows_with_people
 from fonds.pipelines.records import Contents, Problem, Source
 
 
@@ -27,23 +27,28 @@ def _reader(lake: str, model: str) -> Reader:
     return Reader(Storage(lake).read(model))
 
 
+def _rounded(number: float) -> float:
+    """To 11 binary digits, so that it compresses."""
+    fraction, exponent = math.frexp(number)
+    return math.ldexp(round(fraction * 2048), exponent - 11)
+
+
 def stored(reading: Reading) -> Row:
     """The columns of `cells` that keep what the reader made of one."""
-    packed = pack(reading.frames, reading.fits)
     return {
         "reading": reading.text,
         "confidence": round(reading.confidence, 3),
         "repeats": round(reading.repeats, 3),
-        "guesses": list(reading.guesses.items()),
-        "unlisted": reading.unlisted,
-        "probabilities": packed.tobytes(),
-        "vector": vector_of(packed).tobytes(),
+        "guesses": [(text, _rounded(chance)) for text, chance in reading.guesses.items()],
+        "words": [(word, _rounded(chance)) for word, chance in reading.words.items()],
+        "unlisted": _rounded(reading.unlisted),
+        "probabilities": reading.packed.tobytes(),
     }
 
 
 def _cell_row(cell: Cell, sheet: int, registration: Registration, scan: Decoded, step: SheetStep) -> Row:
     column = registration.template.columns[cell.column - 1]
-    x0, y0, x1, y1 = (round((bound + 0.5) * scan.shrink) for bound in cell.bounds.tolist())
+    x0, y0, x1, y1 = np.rint((cell.bounds + 0.5) * scan.shrink).astype(int).tolist()
     return stored(cell.reading) | {
         "cell_id": cell_id(sheet, cell.row, cell.column),
         "row": cell.row,
@@ -89,9 +94,9 @@ def read_scan(data: bytes, source: Source, storage: Storage, step: SheetStep) ->
     cells = read_cells(scan.pixels, registration, reader)
     heading = read_heading(scan.pixels, registration, reader)
     headings = [stored(reading) | {"field": field} for field, reading in heading.items()]
-    tables = {
-        "sheets": [_sheet_row(registration, scan, first_line(scan.pixels, registration, reader))],
-        "headings": headings,
-        "cells": [_cell_row(cell, sheet, registration, scan, step) for cell in cells],
-    }
+    template, cell_rows = registration.template, [_cell_row(cell, sheet, registration, scan, step) for cell in cells]
+    last = (row for row in cell_rows if row["row"] == template.rows)
+    full = bool(rows_with_people(last, named=any(column.holds == "name" for column in template.columns)))
+    sheet_row = _sheet_row(registration, scan, first_line(scan.pixels, registration, reader)) | {"full": full}
+    tables = {"sheets": [sheet_row], "headings": headings, "cells": cell_rows}
     return Contents({"scans": [scan_row]} | {name: [shared | row for row in rows] for name, rows in tables.items()})

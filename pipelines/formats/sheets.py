@@ -12,7 +12,7 @@ from fonds.pipelines.formats.base import Format
 from fonds.pipelines.records import Contents, Source
 from fonds.settings import Method, Settings
 
-VERSION = 1  # raise it when the same scan, template and reader would give other rows
+VERSION = 2  # raise it when the same scan, template and reader would give other rows
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,7 @@ SHEETS = Format(
     suffixes=(".jpg", ".jpeg", ".png", ".tif", ".tiff", ".jp2"),
     tables=("scans", "sheets", "headings", "cells"),
     max_bytes=2**30,
-    batch=16,
+    batch=48,
     prepare=_prepare,
+    gpu=True,
 )

@@ -5,15 +5,14 @@ import warnings
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from pathlib import Path
+from typing import cast
 
+import onnx
 import torch
 from onnxruntime import quantization
 
 from fonds.models.handwriting.network import Network
 from fonds.models.handwriting.strip import Ink, Strip
-
-# The first layer has one input channel and runs faster as it is; the last gives the probabilities.
-_LEFT_EXACT = [f"/strokes/strokes.0/strokes.0.{node}" for node in ("0/Conv", "2/MaxPool", "3/Relu")] + ["/classes/Conv"]
 
 
 class _Samples(quantization.CalibrationDataReader):
@@ -24,6 +23,13 @@ class _Samples(quantization.CalibrationDataReader):
         return next(self._inputs, None)
 
 
+def _left_exact(model: Path) -> list[str]:
+    """The first layer has one input channel and runs faster as it is; the last gives the probabilities."""
+    return [
+        node.name for node in onnx.load(model).graph.node if node.name.startswith(("/strokes/strokes.0/", "/classes"))
+    ]
+
+
 def export(network: Network, samples: Sequence[Strip]) -> bytes:
     """`samples` show the range of each layer's values."""
     example = torch.from_numpy(samples[0].ink), torch.from_numpy(samples[0].inside)
@@ -31,6 +37,8 @@ def export(network: Network, samples: Sequence[Strip]) -> bytes:
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
         exact, small = Path(scratch, "exact.onnx"), Path(scratch, "small.onnx")
         frozen = deepcopy(network).cpu().eval()
+        second = cast(torch.nn.Sequential, frozen.strokes[1])
+        second[2], second[3] = second[3], second[2]  # the same result, in the order that ONNX Runtime can fuse
         torch.onnx.export(frozen, example, exact, input_names=list(axes), dynamic_axes=axes, dynamo=False)
         quantization.quant_pre_process(exact, exact, skip_symbolic_shape=True)
         quantization.quantize_static(
@@ -38,7 +46,7 @@ def export(network: Network, samples: Sequence[Strip]) -> bytes:
             small,
             _Samples(samples),
             op_types_to_quantize=["Conv", "Relu", "MaxPool", "Add", "Mul", "Sigmoid"],
-            nodes_to_exclude=_LEFT_EXACT,
+            nodes_to_exclude=_left_exact(exact),
             per_channel=True,
             reduce_range=True,  # without VNNI, full-range weights overflow the processor's 16-bit sums
             activation_type=quantization.QuantType.QUInt8,

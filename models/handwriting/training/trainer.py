@@ -30,13 +30,8 @@ log = logging.getLogger(__name__)
 _SAVE_EVERY = 250
 
 
-def _scores(network: Network, strip: Strip) -> Tensor:
-    device = network.classes.weight.device
-    return network(torch.from_numpy(strip.ink).to(device), torch.from_numpy(strip.inside).to(device))
-
-
 def _loss(network: Network, strip: Strip, texts: list[str]) -> Tensor:
-    scores = _scores(network, strip)
+    scores = network.scores(strip)
     lengths, letters = [span.stop - span.start for span in strip.spans], [len(text) for text in texts]
     frames = torch.tensor([span.start for span in strip.spans]) + torch.arange(max(lengths))[:, None]
     cells, targets = scores[frames.clamp(max=len(scores) - 1)], torch.from_numpy(encode("".join(texts))).long()
@@ -45,10 +40,9 @@ def _loss(network: Network, strip: Strip, texts: list[str]) -> Tensor:
     return (losses * (torch.tensor(letters, device=scores.device) + 2.0) ** -0.3).sum() / 300
 
 
-@torch.no_grad()
 def _seen(network: Network, image: Grey) -> Frames:
     strip = lay_out([ink_of(to_height(image))])
-    scores = _scores(network.eval(), strip)[strip.spans[0]].cpu().numpy()
+    scores = network.eval().read(strip)[strip.spans[0]]
     network.train()
     return scores
 

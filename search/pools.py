@@ -1,0 +1,69 @@
+"""A column's cells within a search's scope, and the shortlists that are drawn from them."""
+
+from functools import cached_property
+
+import numpy as np
+
+from fonds.models.handwriting.frames import Scores
+from fonds.models.indices.postings import Entries, Mask, highest
+from fonds.models.indices.references import Floats, Matrix
+from fonds.models.indices.text_index import SURE
+from fonds.search.columns import Column, Words, columns_of
+from fonds.search.layout import Places
+from fonds.search.scope import Scope, weights_of
+from fonds.search.scoring import Cells
+from fonds.search.view import View, per_release
+
+_NEAREST = 200  # vectors, at least
+
+
+def shortlist_size(view: View, limit: int, population: int) -> int:
+    """How many to score exactly. Where that is not far short of all, it is all."""
+    size = max(view.settings.shortlist, 4 * limit)
+    return population if population <= 4 * size else size
+
+
+def best_of(scores: Entries, count: int, allowed: Mask | None) -> Places:
+    """`count` allowed places, in their own order: those with the highest scores, and then any."""
+    found = highest(scores, count, allowed)
+    if len(found) < count:
+        rest = np.arange(min(len(scores), 2 * count)) if allowed is None else np.flatnonzero(allowed)[: 2 * count]
+        found = np.append(found, rest[~np.isin(rest, found)])[:count]
+    return np.sort(found)
+
+
+class Pool:
+    def __init__(self, column: Column, weights: Scores) -> None:
+        chosen = np.append(weights, 0)[column.run_sheets] > 0
+        self.column, self.size = column, int(column.run_lengths[chosen].sum())
+        self.allowed = None if chosen.all() else np.repeat(chosen, column.run_lengths)
+
+    @cached_property
+    def _all(self) -> Cells:
+        return Cells(self.column, np.arange(self.size) if self.allowed is None else np.flatnonzero(self.allowed))
+
+    def likely(self, typed: Words, limit: int) -> Cells:
+        """The cells that may be among the `limit` likeliest to hold the words."""
+        if (count := shortlist_size(self.column.view, limit, self.size)) == self.size:
+            return self._all
+        if len(typed) == 1:  # where the reader is sure of the word often enough, nothing else can get in
+            scores = self.column.rough((), {typed[0]: 1})
+            if np.count_nonzero(scores[found := highest(scores, count, self.allowed)] >= SURE) >= 2 * limit:
+                return Cells(self.column, np.sort(found))
+        return Cells(self.column, best_of(self.column.rough(typed), count, self.allowed))
+
+    def nearest(self, space: str, vector: Matrix, limit: int) -> tuple[Cells, Floats]:
+        """The cells with the nearest vectors, nearest first, and their squared distances."""
+        places, distances = self.column.nearest(space, vector, max(_NEAREST, 2 * limit + 1), self.allowed)
+        return Cells(self.column, places), distances
+
+
+@per_release
+def _whole(view: View, column: Column) -> Pool:
+    return Pool(column, weights_of(view, Scope()))
+
+
+def pools_of(view: View, name: str | None, scope: Scope, weights: Scores) -> list[Pool]:
+    """None is empty."""
+    pools = (_whole(view, c) if scope == Scope() else Pool(c, weights) for c in columns_of(view, name))
+    return [pool for pool in pools if pool.size]

@@ -1,0 +1,74 @@
+"""Cells gathered from a column, and the exact probability that each holds a typed text."""
+
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+
+import numpy as np
+import pyarrow.compute as pc
+
+from fonds.models.arrays import bytes_of
+from fonds.models.handwriting.alphabet import words
+from fonds.models.handwriting.frames import CERTAIN, Packed, Pattern, Scores
+from fonds.models.handwriting.names import name_chance
+from fonds.search.columns import Column, Words
+from fonds.search.layout import Ids, Places
+
+
+@lru_cache(maxsize=2**16)
+def _words(text: str) -> Words:
+    return tuple(words(text))
+
+
+def _matches(pattern: Pattern, text: Words) -> bool:
+    """Gaps between the words of either are optional."""
+    if (wanted := "".join(pattern.words)) not in "".join(text):
+        return False
+    starts, ends = (0,) if pattern.first else range(len(text)), (len(text),) if pattern.last else range(len(text) + 1)
+    return any("".join(text[start:end]) == wanted for start in starts for end in ends)
+
+
+class Cells:
+    def __init__(self, column: Column, places: Places) -> None:
+        """At least one."""
+        self.column, self.places, self.holds = column, places, column.holds
+        self.table = column.table(
+            places, ["probabilities", "repeats", *["guesses", "unlisted"] * (self.holds != "name")]
+        )
+        self.repeats = self.table["repeats"].to_numpy().astype(np.float64)
+        # A pattern is often asked for twice running: anywhere in a name, and first.
+        self._scores = lru_cache(maxsize=1)(Packed(*bytes_of(self.table["probabilities"])).scores)
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    @cached_property
+    def ids(self) -> Ids:
+        return self.column.ids(self.places)
+
+    @cached_property
+    def sheets(self) -> Places:
+        return self.column.sheets(self.places)
+
+    @cached_property
+    def _guesses(self) -> tuple[Places, Places, Scores, list[Words]]:
+        """Each guess's cell, the number of its text and its probability; and the texts."""
+        guesses = self.table["guesses"].combine_chunks()
+        texts = guesses.flatten().field("text").dictionary_encode()
+        chances = guesses.flatten().field("probability").to_numpy().astype(np.float64)
+        spelled = [*map(_words, texts.dictionary.to_pylist())]
+        return pc.list_parent_indices(guesses).to_numpy(), texts.indices.to_numpy(), chances, spelled
+
+    def guessed(self, worth: Callable[[Words], float]) -> Scores:
+        """For each cell, the sum over its guesses of their probability times their `worth`."""
+        cells, texts, chances, spelled = self._guesses
+        worths = np.array([worth(text) for text in spelled], float)
+        return np.bincount(cells, chances * worths[texts], len(self)).astype(np.float64)
+
+    def chance(self, pattern: Pattern) -> Scores:
+        """The probability that each holds `pattern`, before anything is known of who asks for it."""
+        scores = self._scores(Pattern(pattern.words, last=pattern.last, unfinished=pattern.unfinished))
+        if self.holds == "name":
+            return np.minimum(name_chance(scores, pattern, self.repeats), CERTAIN)
+        guessed = self.guessed(lambda text: _matches(pattern, text))
+        unlisted = np.minimum(scores[int(pattern.first)] * self.table["unlisted"].to_numpy(), 1)
+        return np.minimum(guessed + unlisted * (1 - guessed), CERTAIN)
