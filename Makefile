@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test check bench
+.PHONY: install install-gpu demo test check bench
 
 install: .venv/installed
 
@@ -9,8 +9,15 @@ install: .venv/installed
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "fonds needs Python 3.11 or later: make PYTHON=python3.12")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	find models search -name '*.nb[ci]' -delete
 	$(BIN)/python -m fonds.precompile
 	touch $@
+
+# faiss-gpu and faiss-cpu install the same module, so one has to go.
+install-gpu: install
+	$(BIN)/pip uninstall --quiet --yes faiss-cpu
+	$(BIN)/pip install --quiet faiss-gpu
+	$(BIN)/python -c 'import faiss, torch; print("GPUs: torch", torch.cuda.device_count(), "FAISS", faiss.get_num_gpus())'
 
 demo: install
 	$(BIN)/fonds demo
@@ -29,4 +36,4 @@ check: install
 
 bench: install
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
-	for name in sheets haystack calibration boxes commands; do $(BIN)/python -m benchmarks.$$name || exit 1; done
+	for name in sheets haystack scale permutations calibration boxes commands; do $(BIN)/python -m benchmarks.$$name || exit 1; done

@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.common import DATA, calibration_gap, report, require_data
 from fonds.models.handwriting import belief, names, priors, values
 from fonds.models.handwriting.alphabet import squeezed, words
-from fonds.models.handwriting.frames import CERTAIN, Packed, Pattern
+from fonds.models.handwriting.frames import Packed, Pattern
 from fonds.models.handwriting.reader import Reader, read_column
 from fonds.models.handwriting.strip import to_height
 from fonds.models.handwriting.training.corpus import HELD_OUT, Example, load_examples
@@ -43,7 +43,7 @@ def _name_figures(cells: list[Example], readings: list) -> dict[str, float]:
     others = [name for name in frequencies("surname") if name not in present]
     claims, losses, surnames = {}, [], []
     for word in [*present, *others[:1000], *others[1000:31000:30]]:
-        chances = names.name_chance(packed.scores(pattern := Pattern((word,))), pattern, repeats).clip(max=CERTAIN)
+        chances = names.name_chance(packed.scores(pattern := Pattern((word,))), pattern, repeats)
         ratios = belief.evidence(chances, priors.expected_share("name", (word,)), belief.usual(chances, count))
         believed = belief.believed(chances, ratios, count)
         right = np.array([word in words(cell.text) for cell in cells])

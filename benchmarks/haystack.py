@@ -17,7 +17,7 @@ from benchmarks import generated
 from benchmarks.common import SHEETS, calibration_gap, report, require_data
 from benchmarks.filling import DISTINCT, fill, name_ids
 from fonds.archive import Archive
-from fonds.evaluation import read_labels
+from fonds.evaluation.labels import read_labels
 from fonds.models.handwriting.alphabet import words
 from fonds.models.handwriting.vocabulary import frequencies
 from fonds.paths import short_name

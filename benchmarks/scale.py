@@ -64,7 +64,7 @@ def _milliseconds(ask: Callable[[Any], object], queries: list) -> float:
     return 1000 * median(clock.values())
 
 
-def _real_names(archive: Archive) -> list[int]:
+def real_names(archive: Archive) -> list[int]:
     real = """SELECT cell_id FROM cells WHERE "column" = 'name' AND reel NOT LIKE 'generated%' AND reading != ''"""
     return archive.sql(f"{real} ORDER BY 1")["cell_id"].to_pylist()
 
@@ -102,7 +102,7 @@ def example(archive: Archive) -> dict[str, float]:
     from fonds.search.columns import columns_of
     from fonds.search.examples import locate_cell
 
-    cells, (column,) = _real_names(archive), columns_of(archive._view, "name")
+    cells, (column,) = real_names(archive), columns_of(archive._view, "name")
     exact, every = faiss.IndexFlatL2(64), fonds.open(archive.url, index={"probed": 1})
     for shard in column.shards:
         exact.add(shard.vectors("vector").astype(np.float32))
@@ -171,7 +171,7 @@ def _serve(lake: str, asked: list) -> dict[str, float]:
 
 def memory(archive: Archive) -> dict[str, float]:
     """The peak of a new process that answers 200 queries by text, as many by example and 30 for people."""
-    asked = [_real_names(archive), [query for _, query in _common_people(archive, 30)]]
+    asked = [real_names(archive), [query for _, query in _common_people(archive, 30)]]
     return _in_processes(_serve, archive.url, asked)[0]
 
 
@@ -198,7 +198,7 @@ def adding(archive: Archive) -> dict[str, float]:
     return {"to_an_empty_lake_s": empty, "to_this_one_s": large, "times_the_cost": large / empty}
 
 
-def _lake(count: int) -> Archive:
+def large_lake(count: int) -> Archive:
     from benchmarks.filling import fill
     from benchmarks.generated import READ
 
@@ -213,7 +213,7 @@ def _lake(count: int) -> Archive:
 
 if __name__ == "__main__":
     require_data()
-    lake = _lake(int(sys.argv[1]) if sys.argv[1:] else 4_000_000)
+    lake = large_lake(int(sys.argv[1]) if sys.argv[1:] else 4_000_000)
     for measure in (typed, example, people, memory, commands, adding):
         if measure.__name__ in (sys.argv[2:] or [measure.__name__]):
             report(measure.__name__, measure(lake))

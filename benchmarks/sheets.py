@@ -20,7 +20,7 @@ import numpy as np
 import fonds
 from benchmarks.common import SHEETS, report, require_data, run, shifted_sheets, size_of, timed, worker_peak
 from benchmarks.generated import CACHE
-from fonds.evaluation import read_labels
+from fonds.evaluation.labels import read_labels
 from fonds.models.handwriting.alphabet import words
 from fonds.models.handwriting.strip import MARGIN_ABOVE, MARGIN_BELOW, to_height
 from fonds.models.runtime import session_of

@@ -68,7 +68,7 @@ class Cells:
         """The probability that each holds `pattern`, before anything is known of who asks for it."""
         scores = self._scores(Pattern(pattern.words, last=pattern.last, unfinished=pattern.unfinished))
         if self.holds == "name":
-            return np.minimum(name_chance(scores, pattern, self.repeats), CERTAIN)
+            return name_chance(scores, pattern, self.repeats)
         guessed = self.guessed(lambda text: _matches(pattern, text))
         unlisted = np.minimum(scores[int(pattern.first)] * self.table["unlisted"].to_numpy(), 1)
         return np.minimum(guessed + unlisted * (1 - guessed), CERTAIN)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import fonds
-from fonds.cli import keeping, modelling, searching, showing
+from fonds.cli import evaluating, keeping, modelling, searching, showing
 from fonds.cli.output import tell
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -26,7 +26,8 @@ form.command("list")(modelling.list_forms)
 app.add_typer(form, name="form")
 
 evaluation = typer.Typer(no_args_is_help=True, help="Score searches against labels.")
-evaluation.command("cells")(modelling.eval_cells)
+evaluation.command("cells")(evaluating.cells)
+evaluation.command("indices")(evaluating.indices)
 app.add_typer(evaluation, name="eval")
 
 

@@ -1,19 +1,12 @@
-"""The commands that make and measure models: form, train and eval."""
+"""The commands that make models: form and train."""
 
 import logging
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from fonds.cli.options import Format, Output
-from fonds.cli.output import print_table, printable, show, tell
-
-
-class Method(StrEnum):
-    reader = "reader"
-    profile = "profile"
+from fonds.cli.output import print_table, printable, tell
 
 
 def learn_form(
@@ -75,17 +68,3 @@ def train(
     logging.getLogger("fonds").setLevel(logging.INFO)
     reader = printable(train_reader(data, unlabelled, out, steps))
     print(f'Wrote {reader}. To use it, set reader = "{reader}" in fonds.toml.')
-
-
-def eval_cells(
-    labels: Annotated[Path, typer.Argument(help="A CSV file with the columns sheet, row, column and text.")],
-    scans: Annotated[Path | None, typer.Option(help="The labelled scans. Default: sheets/ beside the labels.")] = None,
-    form: Annotated[str, typer.Option(help="Their form.")] = "auto",
-    method: Annotated[list[Method] | None, typer.Option(help="Give it twice to compare. Default: reader.")] = None,
-    format: Output = Format.table,
-) -> None:
-    """Score handwriting search on labelled sheets, in a lake of its own."""
-    from fonds.evaluation import evaluate_cells
-
-    methods = [each.value for each in method or [Method.reader]]
-    show(evaluate_cells(labels, scans or labels.parent / "sheets", form, methods), format)

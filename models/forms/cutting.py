@@ -12,6 +12,7 @@ from fonds.models.handwriting.strip import HEIGHT, MARGIN_ABOVE, MARGIN_BELOW, M
 ROW = round(HEIGHT / (1 + MARGIN_ABOVE + MARGIN_BELOW))  # pixels in a row of the flattened table
 _ABOVE, _BESIDE = round(MARGIN_ABOVE * ROW), round(MARGIN_BESIDE * ROW)
 _COARSE = 5  # the warp is worked out for every fifth pixel and interpolated
+_BAND = 12  # rows of those that are warped at a time, so that the warp stays in the processor's cache
 Box = tuple[float, float, float, float]
 
 
@@ -23,10 +24,12 @@ def flattened(scan: Grey, registration: Registration, box: Box, row: float) -> G
     coarse = registration.locate(left + x, top + y)
     # Sample at the scan's own resolution or finer, then average down, so that no hairline is stepped over.
     finer = max(1, round(float(np.hypot(*(coarse[-1, 0] - coarse[0, 0]))) / (len(y) - 1) / _COARSE + 0.2))
-    step = _COARSE * finer
-    where = cv2.resize(coarse, None, fx=step, fy=step)[step : step + height * finer, step : step + width * finer]
-    image = cv2.remap(scan, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    image = cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
+    step, bands = _COARSE * finer, []
+    for first in range(0, len(y) - 2, _BAND):
+        where = cv2.resize(coarse[first : first + _BAND + 2], None, fx=step, fy=step)[step:-step, step:-step]
+        band = cv2.remap(scan, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        bands.append(cv2.resize(band, None, fx=1 / finer, fy=1 / finer, interpolation=cv2.INTER_AREA))
+    image = np.vstack(bands)[:height, :width]
     return 255 - image if registration.view.ruling.negative else image
 
 

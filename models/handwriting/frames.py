@@ -81,6 +81,7 @@ def _forward(
     on, after = np.empty((size, 2)), np.empty((size, 2))  # while a letter lasts, and in the blanks after it
     fresh = np.ones(size)  # a doubled letter needs a blank between
     fresh[1:] = letters[1:] != letters[:-1]
+    most = 1e30 if (gaps[:-1] == 1).any() else 1.0  # one word gains nothing by spreading over unreadable ones
     for cell in range(len(offsets) - 1):
         for k in range(size):
             on[k, 0] = on[k, 1] = after[k, 0] = after[k, 1] = 0.0
@@ -93,7 +94,8 @@ def _forward(
             while True:
                 character = data[at] & np.uint8(FIT)
                 if character == FIT:
-                    crossing = rivalry = np.exp(-log_fit(data, np.int64(at)))
+                    rivalry = np.exp(-log_fit(data, np.int64(at)))
+                    crossing = min(rivalry, most)
                     at += _ENTRY
                 else:
                     p[shown[character]] += PROBABILITY[data[at + _BYTE]]

@@ -8,7 +8,7 @@ import numpy as np
 
 from fonds.models.handwriting import priors
 from fonds.models.handwriting.alphabet import CHARACTERS, DASH, DITTO
-from fonds.models.handwriting.frames import LEAST, Frames, Packed, Pattern, Scores, pack
+from fonds.models.handwriting.frames import CERTAIN, LEAST, Frames, Packed, Pattern, Scores, pack
 from fonds.models.handwriting.lexicon import Lexicon
 from fonds.models.handwriting.phrases import Weight, gaps_in, split
 from fonds.models.handwriting.reading import LEAST_GUESS, REPEAT, Reading, capitalised
@@ -39,17 +39,21 @@ def _weight(surname: float) -> Weight:
     return lambda word: priors.name_weight(word, surname)
 
 
-def name_chance(scores: Scores, pattern: Pattern, repeats: Scores) -> Scores:
-    """The probability that each cell holds `pattern`, from `Packed.scores`.
-
-    A surname is expected first, unless there is a dash.
-    """
+def _weighed(scores: Scores, pattern: Pattern, repeats: Scores) -> Scores:
+    """A surname is expected first, unless there is a dash."""
     anywhere = scores[int(pattern.first)]
     if pattern.unfinished:
         return anywhere
     first, later = (priors.phrase_weight(pattern.words, s) for s in (priors.SURNAMES_FIRST, priors.SURNAMES_LATER))
     as_surname = scores[1] * (repeats <= 0.5)
     return as_surname * first + np.maximum(anywhere - as_surname, 0) * later
+
+
+def name_chance(scores: Scores, pattern: Pattern, repeats: Scores) -> Scores:
+    """The probability that each cell holds `pattern`, from `Packed.scores`."""
+    odds, plain = _weighed(scores, pattern, repeats), len(pattern.words) == 1 and not pattern.unfinished
+    # Well over 1, the word was not among those that the fit sums, as John in Littlejohn. So it has them as rivals.
+    return np.minimum(np.where((odds > 1.2) & plain, odds / (1 + odds), odds), CERTAIN)
 
 
 def _square(frames: Frames, fits: Scores, starts: list[int], read: list[tuple[str, float]], repeats: float) -> None:
@@ -61,7 +65,7 @@ def _square(frames: Frames, fits: Scores, starts: list[int], read: list[tuple[st
     packed = Packed.of([pack(frames, fits, LEAST)])
     for start, (word, _) in zip(starts, read, strict=True):
         if len(word) > 1:
-            (found,) = name_chance(packed.scores(pattern := Pattern((word,))), pattern, np.array([repeats]))
+            (found,) = _weighed(packed.scores(pattern := Pattern((word,))), pattern, np.array([repeats]))
             fits[start] *= np.clip(found / sum(chance for text, chance in read if text == word), 0.1, 1.5)
 
 

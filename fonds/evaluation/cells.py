@@ -1,6 +1,5 @@
 """Score handwriting search on labelled sheets. Every method goes through the public API and the same measures."""
 
-import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,45 +9,10 @@ import pyarrow as pa
 
 import fonds
 from fonds.archive import Archive
-from fonds.errors import BadInputError
+from fonds.evaluation.labels import Key, Labels, labelled_cells, lake_of, read_labels
 from fonds.models.handwriting.alphabet import words
-from fonds.pipelines.formats.tabular import read_delimited
 
-Key = tuple[str, int, str]  # sheet, row, column
-Labels = dict[Key, str]
-_COLUMNS = ("sheet", "row", "column", "text")
 _DEPTH, _TOPS = 1000, (1, 5, 10)
-_UNREADABLE = "?"
-
-
-def read_labels(path: Path) -> Labels:
-    labels = {}
-    try:
-        for line in read_delimited(path.read_bytes(), {name: name for name in _COLUMNS}.get, ", ".join(_COLUMNS)).lines:
-            sheet, row, column, text = (line.values.get(name, "") for name in _COLUMNS)
-            if line.fault or not (sheet and column and row.isdecimal()):
-                raise BadInputError(
-                    f"line {line.number}: {line.fault or 'it needs a sheet, a row number and a column'}"
-                )
-            if text != _UNREADABLE and words(text):
-                labels[sheet.replace("\\", "/"), int(row), column.lower()] = " ".join(words(text))
-    except (OSError, BadInputError) as error:
-        raise BadInputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
-    if not labels:
-        raise BadInputError(f"{path}: no line has a text.")
-    return labels
-
-
-def _labelled_cells(archive: Archive, labels: Labels) -> dict[Key, dict[str, object]]:
-    files, sheet_of = archive.sql("SELECT file FROM scans")["file"].to_pylist(), {}
-    for sheet in {sheet for sheet, _, _ in labels}:
-        if len(matching := [file for file in files if file.endswith("/" + sheet.lstrip("/"))]) != 1:
-            raise BadInputError(f"The labels name the sheet {sheet}, and {len(matching)} scans have that name.")
-        sheet_of[matching[0]] = sheet
-    cells = archive.sql('SELECT cell_id, file, "row", "column", reading FROM cells').to_pylist()
-    return {
-        key: cell for cell in cells if (key := (sheet_of.get(cell["file"], ""), cell["row"], cell["column"])) in labels
-    }
 
 
 def _score_column(
@@ -75,16 +39,13 @@ def _score_column(
     return scores
 
 
-def evaluate_cells(labels_file: Path, scans: Path, form: str, methods: Sequence[str]) -> pa.Table:
+def evaluate_cells(labels_file: Path, scans: Sequence[Path], form: str, methods: Sequence[str]) -> pa.Table:
     """Percentages for each method and column, and for all columns together."""
     labels, rows = read_labels(labels_file), []
-    with tempfile.TemporaryDirectory() as lake:
-        report = fonds.open(lake, method="profile" if "profile" in methods else "reader").ingest(scans, form=form)
-        if not report.ok:
-            raise BadInputError("\n".join([f"The scans in {scans} could not all be read.", *map(str, report.problems)]))
+    with lake_of(scans, form, methods) as lake:
         for method in methods:
             archive, every = fonds.open(lake, method=method), defaultdict[str, list[float]](list)
-            cells, by_column = _labelled_cells(archive, labels), {}
+            cells, by_column = labelled_cells(archive, labels), {}
             for column in dict.fromkeys(column for _, _, column in labels):
                 by_column[column] = _score_column(
                     archive, column, {k: t for k, t in labels.items() if k[2] == column}, cells
