@@ -4,7 +4,13 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, TomlConfigSettingsSource
+from pydantic_settings import (
+    BaseSettings,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+    TomlConfigSettingsSource,
+)
 
 from fonds.errors import BadInputError
 
@@ -46,7 +52,6 @@ class IndexSettings(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _from_preset(cls, given: Any) -> Any:
-        given = {"kind": given} if isinstance(given, str) else given
         return _PRESETS.get(str(given.get("preset")), {}) | given if isinstance(given, dict) else given  # type: ignore[call-overload]
 
 
@@ -86,5 +91,7 @@ def load_settings(**overrides: Any) -> Settings:
             ) from error
         variable = f"FONDS_{name.upper().replace('.', '__')}"
         raise BadInputError(f"The setting {name} ({FILE} or {variable}): {first['msg']}") from error
+    except SettingsError as error:
+        raise BadInputError("FONDS_INDEX is a table of settings. Give one of them, as in FONDS_INDEX__KIND.") from error
     except ValueError as error:
         raise BadInputError(f"{FILE}: {error}") from error

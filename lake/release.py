@@ -34,6 +34,11 @@ def _load(storage: Storage, relative: str) -> Release:
                 f"{storage.url} has lake format {fields['format']}, and this fonds reads up to {FORMAT_VERSION}. "
                 "Upgrade fonds."
             )
+        if fields["format"] < FORMAT_VERSION:
+            raise LakeError(
+                f"{storage.url} has lake format {fields['format']}, which was never released. "
+                "Ingest your files into a new lake; this one is left as it is."
+            )
         return Release(**fields)
     except (ValueError, KeyError, TypeError) as error:
         raise LakeError(f"{storage.url_of(relative)} is not a release of a lake: {error}") from error

@@ -47,6 +47,11 @@ class Shard(BaseModel):
         """About how many cells are left in its fullest column."""
         return max((column.cells for column in self.columns.values()), default=0) * self.left / self.sheets
 
+    @property
+    def spaces(self) -> list[str]:
+        """The kinds of vector that its cells have."""
+        return sorted({space for column in self.columns.values() for space in column.indices})
+
     def paths(self) -> set[str]:
         columns = self.columns.values()
         return {self.roster, *(c.path for c in columns), *(index.path for c in columns for index in c.indices.values())}

@@ -40,16 +40,20 @@ class Mapped(dict[str, pa.Array]):
             whole = file.read_buffer()
         row = pa.ipc.open_file(whole).get_batch(0)
         super().__init__(zip(row.schema.names, (column.values for column in row.columns), strict=True))
-        self._start, self._file = whole.address, pa.OSFile(path) if whole.size > _LARGE else None
+        self._path, self._whole = path, whole
 
     def take(self, values: pa.BinaryArray, places: NDArray[np.intp]) -> pa.BinaryArray:
         """A few values of a large array are read from the file. Mapping them would bring in megabytes around each."""
-        if not self._file or len(places) > len(values) // 16:
+        if self._whole.size < _LARGE or len(places) > len(values) // 16 or not os.path.exists(self._path):
             return values.take(places)
         _, offsets, data = values.buffers()
         bounds = np.frombuffer(offsets, np.int32)[values.offset + np.add.outer(places, [0, 1])].astype(np.int64)
-        starts, sizes = (bounds[:, 0] + (data.address - self._start)).tolist(), (bounds[:, 1] - bounds[:, 0]).tolist()
-        return pa.array(map(partial(os.pread, self._file.fileno()), sizes, starts), pa.binary(), size=len(places))
+        starts, sizes = (
+            (bounds[:, 0] + (data.address - self._whole.address)).tolist(),
+            (bounds[:, 1] - bounds[:, 0]).tolist(),
+        )
+        with open(self._path, "rb", buffering=0) as file:
+            return pa.array(map(partial(os.pread, file.fileno()), sizes, starts), pa.binary(), size=len(places))
 
 
 def numbers(array: pa.Array) -> NDArray[Any]:

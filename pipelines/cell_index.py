@@ -45,8 +45,9 @@ def _merges(shards: list[Shard], most: int) -> Iterator[list[Shard]]:
     """Divide the shards into those that are to become one."""
     together: list[Shard] = []
     size = 0.0
-    for shard in sorted(shards, key=lambda shard: shard.size):
-        if together and (size + shard.size > most or shard.size > max(_SMALL, _RATIO * size)):
+    for shard in sorted(shards, key=lambda shard: (shard.spaces, shard.size)):
+        fits = size + shard.size <= most and shard.size <= max(_SMALL, _RATIO * size)
+        if together and not (fits and shard.spaces == together[0].spaces):
             yield together
             together, size = [], 0
         together.append(shard)

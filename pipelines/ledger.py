@@ -10,7 +10,7 @@ from fonds.lake.schema import Visibility, strictest
 from fonds.lake.snapshot import Snapshot, among
 from fonds.pipelines.formats.registry import FORMATS
 
-Status = Literal["read", "set aside", "duplicate", "failed"]
+Status = Literal["read", "set aside", "duplicate", "failed", "removed"]
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def settled(ledger: Ledger, readings: dict[str, Record]) -> Ledger:
     """
     copies: dict[str, list[Record]] = {}
     for record in ledger.values():
-        if record.status != "failed":
+        if record.status not in ("failed", "removed"):
             copies.setdefault(record.content, []).append(record)
     result = dict(ledger)
     for content, records in copies.items():

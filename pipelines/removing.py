@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 
 from fonds.errors import BadInputError
 from fonds.lake.draft import writing
@@ -10,7 +11,7 @@ from fonds.lake.storage import Storage
 from fonds.paths import folder_of
 from fonds.pipelines.cluster import Cluster, Progress
 from fonds.pipelines.discovery import file_name
-from fonds.pipelines.ledger import Ledger, holders, load_ledger, save_ledger, settled
+from fonds.pipelines.ledger import Ledger, load_ledger, save_ledger
 from fonds.pipelines.reading import Harvest
 from fonds.pipelines.replacing import replace_rows
 from fonds.settings import Settings
@@ -31,12 +32,14 @@ def remove(
 ) -> list[str]:
     with writing(storage, settings.lease_wait_seconds) as draft, Cluster(settings, progress) as cluster:
         before = load_ledger(draft)
-        if not (removed := {file for name in names for file in named_files(before, name)}):
+        present = {file: record for file, record in before.items() if record.status != "removed"}
+        if not (removed := {file for name in names for file in named_files(present, name)}):
             return []
         # A copy under another path would keep the same pages searchable.
         contents = {before[file].content for file in removed}
-        removed |= {file for file, record in before.items() if record.content in contents}
-        after = settled({file: record for file, record in before.items() if file not in removed}, holders(before))
+        removed |= {file for file, record in present.items() if record.content in contents}
+        # Their records stay, so that what was withheld is withheld again if it is ever ingested again.
+        after = before | {file: replace(before[file], status="removed") for file in removed}
         replace_rows(draft, before, after, {}, Harvest()).refresh(draft, settings, cluster)
         save_ledger(draft, before, after)
         draft.delete("problems", among("file", removed))

@@ -116,7 +116,7 @@ def _merged(shards: list[Shard], key: str, job: Job) -> ColumnFiles | None:
     for space in spaces:
         (kind, quantizer, trained), pieces = job.quantizer(key, space), []
         for files, column, own in parts:
-            if own.all() and space in files.indices and files.indices[space].quantizer == trained:
+            if own.all() and files.indices[space].quantizer == trained:
                 with job.on_disk(files.indices[space].path) as local:
                     pieces.append(kind.load(local, job.settings))
             else:

@@ -115,7 +115,8 @@ def stage(
             staged.problems.append(refusal)
             continue
         record = _planned(found, options, old)
-        if not old or old.status == "failed" or old != replace(record, recipe=recipe(record.format, record.form)):
+        is_in = old and old.status not in ("failed", "removed")
+        if not is_in or old != replace(record, recipe=recipe(record.format, record.form)):
             changed[found] = replace(record, status="read")
     for record in ledger.values():
         by_hash[record.hash].append(record)

@@ -9,7 +9,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
-from fonds.errors import LakeError
 from fonds.lake.parts import load_table
 from fonds.lake.schema import HEADING_FIELDS, SHEET_BITS
 from fonds.lake.shards import BETWEEN_COLUMNS, CellIndices, Shard, keys_in
@@ -83,7 +82,5 @@ def layout_of(view: View) -> Layout:
         if len(roster := roster.filter(sheets.place_of(roster["sheet_id"].to_numpy()) >= 0)):
             shards.append((shard, roster["sheet_id"].to_numpy()))
             firsts += roster.unify_dictionaries().group_by("layout").aggregate([("sheet_id", "min")]).to_pylist()
-    if sum(len(ids) for _, ids in shards) != len(sheets):
-        raise LakeError(f"The sheets of {view.storage.url} are not indexed. Ingest them again.")
     layouts = dict.fromkeys(first["layout"] for first in sorted(firsts, key=lambda first: first["sheet_id_min"]))
     return Layout(indices, shards, list(layouts), _copies(view, indices))

@@ -34,28 +34,35 @@ def best_of(scores: Entries, count: int, allowed: Mask | None) -> Places:
 
 class Pool:
     def __init__(self, column: Column, weights: Scores) -> None:
-        chosen = np.append(weights, 0)[column.run_sheets] > 0
-        self.column, self.size = column, int(column.run_lengths[chosen].sum())
-        self.allowed = None if chosen.all() else np.repeat(chosen, column.run_lengths)
+        weights = np.append(weights, 0)[column.run_sheets]
+        self.column, self.size = column, int(column.run_lengths[weights > 0].sum())
+        # Sheets that count alike get a shortlist of their own, or those that may be in a place would crowd out
+        # those that are. None stands for all the cells.
+        tiers = (weights == weight for weight in np.unique(weights[weights > 0]))
+        self._tiers = [None if tier.all() else np.repeat(tier, column.run_lengths) for tier in tiers]
 
     @cached_property
     def _all(self) -> Cells:
-        return Cells(self.column, np.arange(self.size) if self.allowed is None else np.flatnonzero(self.allowed))
+        places = [np.arange(self.size) if tier is None else np.flatnonzero(tier) for tier in self._tiers]
+        return Cells(self.column, np.sort(np.concatenate(places)))
 
     def likely(self, typed: Words, limit: int) -> Cells:
         """The cells that may be among the `limit` likeliest to hold the words."""
         if (count := shortlist_size(self.column.view, limit, self.size)) == self.size:
             return self._all
-        if len(typed) == 1:  # where the reader is sure of the word often enough, nothing else can get in
+        if len(typed) == len(self._tiers) == 1:  # where the reader is sure of a word often enough, no other gets in
             scores = self.column.rough((), {typed[0]: 1})
-            if np.count_nonzero(scores[found := highest(scores, count, self.allowed)] >= SURE) >= 2 * limit:
+            if np.count_nonzero(scores[found := highest(scores, count, self._tiers[0])] >= SURE) > 2 * limit:
                 return Cells(self.column, np.sort(found))
-        return Cells(self.column, best_of(self.column.rough(typed), count, self.allowed))
+        scores = self.column.rough(typed)
+        return Cells(self.column, np.sort(np.concatenate([best_of(scores, count, tier) for tier in self._tiers])))
 
     def nearest(self, space: str, vector: Matrix, limit: int) -> tuple[Cells, Floats]:
         """The cells with the nearest vectors, nearest first, and their squared distances."""
-        places, distances = self.column.nearest(space, vector, max(_NEAREST, 2 * limit + 1), self.allowed)
-        return Cells(self.column, places), distances
+        found = (self.column.nearest(space, vector, max(_NEAREST, 2 * limit + 1), tier) for tier in self._tiers)
+        places, distances = map(np.concatenate, zip(*found, strict=True))
+        order = np.argsort(distances, kind="stable")
+        return Cells(self.column, places[order]), distances[order]
 
 
 @per_release

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import fonds
 from fonds.lake.release import Release
 from fonds.lake.shards import CellIndices
-from fonds.models import device
+from fonds.models import arrays, device
 from fonds.models.handwriting.alphabet import best_path
 from fonds.models.handwriting.reader import Reader
 from tests.support import column, one, run
@@ -45,6 +46,7 @@ def test_a_shortlist_keeps_the_cells_that_scoring_all_finds(demo, query):
 def test_only_the_limit_cuts_off_a_shortlist(demo):
     few = fonds.open(demo.url, shortlist=10)
     assert len(few.cells("qqq", "name", 5)) == len(few.rows({"name": "qqq zzz"}, 5)) == 5
+    assert not len(few.cells("qqq", "name", 0))
     assert {hit["reading"] for hit in few.cells("Ohio", "birthplace", 3).to_pylist()} == {"Ohio"}
     assert {Path(file).name for file in few.cells("Ohio", limit=2, sheet="2A")["file"].to_pylist()} == {"sheet-2a.jpg"}
 
@@ -123,7 +125,7 @@ def test_another_index_is_one_setting_away(copy, demo_files):
     assert indices(archive).shards[0].columns["birthplace place"].indices["vector"].quantizer
     assert copy.cells(like=example, limit=3)["reading"].to_pylist() == ["Ohio"] * 3
     with pytest.raises(fonds.BadInputError, match=r"index\.kind"):
-        fonds.open(copy.url, index="lucene")
+        fonds.open(copy.url, index={"kind": "lucene"})
 
 
 def test_the_reader_reads_alike_in_torch(demo, monkeypatch):
@@ -137,3 +139,33 @@ def test_the_reader_reads_alike_in_torch(demo, monkeypatch):
     monkeypatch.setattr(device, "_chosen", "cpu")  # the GPU's code, on torch's CPU device
     in_torch = [*map(best_path, Reader(model).frames(images, "name"))]
     assert all(in_onnx) and np.mean(np.array(in_onnx) == in_torch) > 0.75
+
+
+@pytest.mark.parametrize("scan", ["sheet-1a.jpg", "sheet-1b.jpg", "sheet-2a.jpg"])
+def test_sheets_that_may_be_in_a_place_do_not_crowd_out_one_that_is(copy, scan):
+    copy.correct("invented-reel", township="?")  # as if it had not been read
+    copy.correct(scan, township="Elm")
+    few = fonds.open(copy.url, shortlist=10)
+    (hit,) = few.cells("Ohio", "birthplace", 1, township="Elm").to_pylist()
+    assert Path(hit["file"]).name == scan and hit["probability"] > 0.9
+    assert Path(few.cells(like=hit["cell_id"], limit=1, township="Elm")["file"][0].as_py()).name == scan
+
+
+def test_a_withheld_sheet_that_is_removed_comes_back_withheld_and_profiles_outlive_merging(demo_files, tmp_path):
+    first, second = (shifted(sorted(demo_files[1].iterdir())[:1], tmp_path / f"reel-{n}", n) for n in (3, 6))
+    archive = fonds.open(tmp_path / "lake")
+    archive.ingest(second)
+    archive = fonds.open(archive.url, method="profile")
+    archive.ingest(first, visibility="restricted")
+    assert archive.remove(first) == [str(first / "sheet-1a.jpg")]
+    assert len(archive.ingest([first, second]).read) == 2
+    assert reels(archive) == {"reel-6"}
+    assert reels(fonds.open(archive.url, method="profile", staff=True)) == {"reel-3", "reel-6"}
+
+
+def test_large_arrays_are_picked_from_their_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(arrays, "_LARGE", 0)
+    values = pa.array([b"%d" % n * (n % 4) for n in range(1000)])
+    (tmp_path / "saved").write_bytes(arrays.to_bytes({"first": np.arange(7), "values": values}))
+    saved, places = arrays.Mapped(str(tmp_path / "saved")), np.array([999, 4, 0, 503])
+    assert saved.take(saved["values"], places) == values.take(places)

@@ -100,7 +100,7 @@ def status(lake: Lake = None, format: Output = Format.table) -> None:
     """Show what the lake holds, and what could not be read."""
     archive = fonds.open(lake)
     counts = {
-        "files": "files",
+        "files": "files WHERE status != 'removed'",
         "sheets": "sheets",
         "scans_set_aside": "scans WHERE set_aside IS NOT NULL",
         "cells": "cells",

@@ -27,7 +27,7 @@ _COMPARED = {
     "permutation, 2√n": IndexSettings(kind="permutation", preset="sqrt"),
     "permutation, tuned": IndexSettings(kind="permutation"),
     **{kind: IndexSettings.model_validate({"kind": kind, "preset": "paper"}) for kind in ("amato", "gennaro")},
-    **{kind: IndexSettings.model_validate(kind) for kind in ("cluster-tree", "kd-tree", "faiss", "exact")},
+    **{kind: IndexSettings.model_validate({"kind": kind}) for kind in ("cluster-tree", "kd-tree", "faiss", "exact")},
 }
 _TOP, _QUERIES, _LEAST = 10, 100, 50
 _MOST_LABELLED = 10_000

@@ -75,9 +75,8 @@ class ColumnShard:
 
     @classmethod
     def merge(cls, parts: Sequence["ColumnShard"], kept: Mask, *, names: bool) -> "ColumnShard":
-        """At least one cell must be `kept`."""
-        shared = [name for name in parts[0].cells.column_names if all(name in p.cells.column_names for p in parts)]
-        cells = pa.concat_tables([pa.table(part.cells.select(shared)) for part in parts], promote_options="permissive")
+        """The parts have the same `spaces`, and at least one cell is `kept`."""
+        cells = pa.concat_tables([pa.table(part.cells) for part in parts], promote_options="permissive")
         ids, text = np.concatenate([part.ids() for part in parts]), TextIndex.merge([p.text for p in parts], kept)
         return cls._of(ids[kept], cells if kept.all() else cells.filter(kept), text, names=names)
 
