@@ -4,8 +4,8 @@ The network's probabilities already lean towards the texts it was trained on. A 
 frequency in the column over that leaning, so weights average about 1. An unlisted text always keeps the
 column's `openness` as its weight: a list can make a word likelier, but never hide another.
 
-The numbers are fitted on writers held out of training by `benchmarks/calibration.py --fit`. SURPRISE is then
-lowered until under 1% of absent surnames get a likely hit there.
+The numbers are chosen on writers held out of training, with `benchmarks/calibration.py`. SURPRISE is the highest at
+which under 0.5% of absent surnames get a likely hit there: those writers' names are few, and others' fare worse.
 """
 
 import math
@@ -14,10 +14,10 @@ from functools import cache, lru_cache
 from fonds.models.handwriting.alphabet import squeezed
 from fonds.models.handwriting.vocabulary import frequencies
 
-TEMPERATURE = 1.2  # the network is surer of itself than a new hand warrants
+TEMPERATURE = 1.3  # the network is surer of itself than a new hand warrants
 TRUST = 1.1  # the power to which a ratio of frequencies is raised
 WORD_COST, LETTER_COST = 4.0, 2.1  # -ln of the network's own prior: for a word, and for each of its letters
-SURPRISE = 0.7  # ln of how much rarer a typed name is than that prior says
+SURPRISE = -0.5  # ln of how much rarer a typed name is than that prior says
 SURNAMES_FIRST, SURNAMES_LATER = 0.92, 0.06  # the share of surnames among first words with no dash, and among the rest
 _DIGIT_COST = math.log(10)
 
