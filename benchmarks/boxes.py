@@ -1,46 +1,73 @@
-"""Ingest SUSHI with a sample of its documents and with all of them, and time a query beside bm25s alone."""
+"""Search 100,000 folders, beside encoding the query and searching with bm25s.
 
-import csv
+SUSHI's folders and five documents a box stand among invented folders, labelled with the titles of its other documents.
+"""
+
+import multiprocessing
+import sys
 import tempfile
-from itertools import groupby
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import median
 
-import bm25s
+import numpy as np
 
 import fonds
-from benchmarks.common import DATA, report, require_data, timed
-
-SUSHI = DATA / "sushi"
+from benchmarks.common import DATA, peak_megabytes, report, require_data, timed
 
 
-def _measure(documents: list[dict[str, str]], queries: list[str]) -> dict[str, float]:
-    figures, ours, theirs = {"documents": float(len(documents))}, [], []
-    with tempfile.TemporaryDirectory() as scratch:
-        with Path(scratch, "documents.csv").open("w", encoding="utf-8", newline="") as file:
-            writer = csv.DictWriter(file, list(documents[0]))
-            writer.writeheader()
-            writer.writerows(documents)
-        archive = fonds.open(Path(scratch, "lake"))
-        with timed(figures, "ingest_seconds"):
-            archive.ingest([SUSHI / "folders.csv", file.name], collection="brazil")
-        boxes = groupby(sorted(documents, key=lambda row: row["box"]), lambda row: row["box"])
-        peer = bm25s.BM25()
-        texts = [" ".join(row["title"] for row in rows) for _, rows in boxes]
-        peer.index(bm25s.tokenize(texts, show_progress=False), show_progress=False)
-        for query in queries:
-            with timed(clock := {}, "fonds"):
-                archive.boxes(query)
-            with timed(clock, "bm25s"):
-                peer.retrieve(bm25s.tokenize(query, show_progress=False), k=10, show_progress=False)
-            ours.append(1000 * clock["fonds"])
-            theirs.append(1000 * clock["bm25s"])
-    return figures | {"query_ms": median(ours), "bm25s_alone_ms": median(theirs)}
+def _inventory(path: Path, count: int) -> tuple[list[str], list[str]]:
+    """Returns each folder's text, and some queries."""
+    import pandas as pd
+
+    folders, documents = (pd.read_csv(DATA / "sushi" / f"{name}.csv", dtype=str) for name in ("folders", "documents"))
+    documents = documents.drop(columns="title_by").sample(frac=1, random_state=0)
+    place, rng = documents.groupby("box").cumcount(), np.random.default_rng(0)
+    titles, numbers = documents.title[place > 6].to_numpy(), np.arange(count - len(folders))
+    invented = {"box": numbers // 12, "folder": numbers % 12, "folder_label": rng.choice(titles, len(numbers))}
+    folders = pd.concat([folders, pd.DataFrame(invented | {"folder_date": rng.integers(1950, 1980, len(numbers))})])
+    pd.concat([folders, documents[place < 5]]).to_csv(path, index=False)
+    return list(folders.folder_label + " " + folders.folder_note.fillna("")), list(documents.title[place == 5])
+
+
+def _serve(lake: str, queries: list[str]) -> float:
+    archive = fonds.open(lake)
+    for query in queries:
+        archive.boxes(query)
+    return peak_megabytes()
+
+
+def _measure(folder: Path, count: int) -> dict[str, float]:
+    import bm25s
+    import Stemmer
+
+    from fonds.models.boxes.encoder import Encoder
+    from fonds.pipelines.encoding import converted_encoder
+
+    (texts, queries), archive = _inventory(folder / "inventory.csv", count), fonds.open(folder / "lake")
+    with timed(figures := {}, "ingest_s"):
+        archive.ingest(folder / "inventory.csv", collection="brazil")
+    options = {"stopwords": "en", "stemmer": Stemmer.Stemmer("english"), "show_progress": False}
+    (peer := bm25s.BM25()).index(bm25s.tokenize(texts, **options), show_progress=False)
+    encoder, clocks = Encoder(*(file.read_bytes() for file in converted_encoder(archive.settings.encoder))), []
+    for query in queries:
+        with timed(clock := {}, "boxes_ms"):
+            archive.boxes(query)
+        with timed(clock, "folders_ms"):
+            archive.boxes(query, "folder")
+        with timed(clock, "encoding_ms"):
+            encoder.encode([query])
+        with timed(clock, "bm25s_ms"):
+            peer.retrieve(bm25s.tokenize(query, **options), k=10, show_progress=False)
+        clocks.append(clock)
+    figures |= {name: 1000 * median(clock[name] for clock in clocks) for name in clocks[0]}
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        figures["serving_mb"] = pool.submit(_serve, archive.url, queries).result()
+    return figures | {"times_the_peer": figures["boxes_ms"] / (figures["encoding_ms"] + figures["bm25s_ms"])}
 
 
 if __name__ == "__main__":
     require_data()
-    with (SUSHI / "documents.csv").open(encoding="utf-8", newline="") as source:
-        every = list(csv.DictReader(source))
-    for step in (10, 1):
-        report("SUSHI", _measure(every[::step], [row["title"] for row in every[7::300]]))
+    with tempfile.TemporaryDirectory() as scratch:
+        size = int(sys.argv[1]) if sys.argv[1:] else 100_000
+        report(f"{size:,} folders", _measure(Path(scratch), size))

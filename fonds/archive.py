@@ -101,6 +101,12 @@ class Archive:
 
         return find_boxes(self._newest(), query, level, year, collection, checked_limit(limit))
 
+    def documents(self, query: str, limit: int = 10, *, collection: str | None = None) -> pa.Table:
+        """The digitized documents that match `query`, with their links. They need no trip to the archive."""
+        from fonds.search.boxes import find_documents
+
+        return find_documents(self._newest(), query, collection, checked_limit(limit))
+
     def cells(
         self, query: str | None = None, column: str | None = None, limit: int = 10, *, like: Any = None, **scope: Any
     ) -> pa.Table:

@@ -1,7 +1,7 @@
 """Settings, from `fonds.toml` in the working folder and from `FONDS_*` variables, which win."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_settings import (
@@ -17,20 +17,51 @@ from fonds.errors import BadInputError
 FILE = "fonds.toml"
 Method = Literal["reader", "profile"]
 IndexKind = Literal["faiss", "exact", "permutation", "amato", "gennaro", "cluster-tree", "kd-tree"]
-Preset = Literal["tuned", "paper", "sqrt"]
 _PAPER = {"references": 50, "listed": 20, "asked": 10, "window": 5, "rescored": 0}
-_PRESETS: dict[Preset, dict[str, Any]] = {"paper": _PAPER, "sqrt": _PAPER | {"references": "2*sqrt(n)"}}
 
 
-class IndexSettings(BaseModel):
-    """How cells are indexed for search by example. docs/indices.md says what each does."""
+class _Table(BaseModel):
+    """A table of settings, whose `preset` gives values for those that are left out."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
+    presets: ClassVar[dict[str, dict[str, Any]]]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_preset(cls, given: Any) -> Any:
+        return cls.presets.get(str(given.get("preset")), {}) | given if isinstance(given, dict) else given
+
+
+class EdgeformerSettings(_Table):
+    """How Edgeformer is trained. docs/boxes.md says what each does."""
+
+    presets: ClassVar = {
+        "paper": {"backbone": "google-bert/bert-base-uncased", "gentle": False, "learning_rate": 1e-3, "epochs": 100}
+        | {"least_epochs": 1, "patience": 3, "folders": 0, "labels": 0, "years": 1, "entities": 1}
+    }
+
+    preset: Literal["default", "paper"] = "default"
+    backbone: str = "sentence-transformers/all-MiniLM-L6-v2"
+    gentle: bool = True
+    learning_rate: float = Field(default=3e-5, gt=0, le=1)
+    epochs: int = Field(default=6, ge=0)
+    least_epochs: int = Field(default=2, ge=1)
+    patience: int = Field(default=1, ge=1)
+    folders: float = Field(default=0.3, ge=0, le=1)
+    labels: float = Field(default=0.1, ge=0, le=1)
+    years: float = Field(default=0.25, ge=0, le=1)
+    entities: float = Field(default=0.1, ge=0, le=1)
+
+
+class IndexSettings(_Table):
+    """How cells are indexed for search by example. docs/indices.md says what each does."""
+
+    presets: ClassVar = {"paper": _PAPER, "sqrt": _PAPER | {"references": "2*sqrt(n)"}}
 
     kind: IndexKind = "faiss"
     shard: int = Field(default=2**19, ge=100, le=2**21)
     probed: float = Field(default=0.03, gt=0, le=1)
-    preset: Preset = "tuned"
+    preset: Literal["tuned", "paper", "sqrt"] = "tuned"
     references: Annotated[int, Field(ge=2, le=20_000)] | Literal["2*sqrt(n)"] = 1024
     choice: Literal["sampled", "random", "diagonal", "k-means"] = "sampled"
     listed: int = Field(default=16, ge=1, le=50)
@@ -49,11 +80,6 @@ class IndexSettings(BaseModel):
         by_references = self.kind in ("permutation", "amato", "gennaro")
         return self.model_dump(include={"kind", *["references", "choice", "listed"] * by_references})
 
-    @model_validator(mode="before")
-    @classmethod
-    def _from_preset(cls, given: Any) -> Any:
-        return _PRESETS.get(str(given.get("preset")), {}) | given if isinstance(given, dict) else given  # type: ignore[call-overload]
-
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
@@ -63,6 +89,8 @@ class Settings(BaseSettings):
     lake: str = "fonds-lake"
     workers: int | None = Field(default=None, ge=1, le=1024)
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    rewriter: str | None = None
+    edgeformer: EdgeformerSettings = EdgeformerSettings()
     reader: Path | None = None
     method: Method = "reader"
     index: IndexSettings = IndexSettings()
@@ -83,7 +111,7 @@ def load_settings(**overrides: Any) -> Settings:
         return Settings(**{name: value for name, value in overrides.items() if value is not None})
     except ValidationError as error:
         first = error.errors()[0]
-        section = IndexSettings if first["loc"][0] == "index" and len(first["loc"]) > 1 else Settings
+        section = type(Settings.model_fields[str(first["loc"][0])].default) if len(first["loc"]) > 1 else Settings
         name = ".".join(map(str, first["loc"][: 1 if section is Settings else 2]))
         if first["type"] == "extra_forbidden":
             raise BadInputError(
@@ -92,6 +120,8 @@ def load_settings(**overrides: Any) -> Settings:
         variable = f"FONDS_{name.upper().replace('.', '__')}"
         raise BadInputError(f"The setting {name} ({FILE} or {variable}): {first['msg']}") from error
     except SettingsError as error:
-        raise BadInputError("FONDS_INDEX is a table of settings. Give one of them, as in FONDS_INDEX__KIND.") from error
+        raise BadInputError(
+            f"{error}. A table's variables name one of its settings, as FONDS_INDEX__KIND does."
+        ) from error
     except ValueError as error:
         raise BadInputError(f"{FILE}: {error}") from error

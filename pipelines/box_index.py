@@ -1,60 +1,104 @@
-"""Build the index that ranks boxes and folders: count the passages' words, and fit the mix."""
+"""Build the index that ranks boxes and folders, and train its models when they have gone stale."""
 
-import io
 import json
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from fonds.lake.draft import Draft
-from fonds.lake.parts import keep_table
+from fonds.lake.parts import keep_table, load_table
 from fonds.lake.snapshot import Snapshot
-from fonds.models.boxes import mix
-from fonds.models.boxes.holdings import Holdings, Passages
-from fonds.models.boxes.terms import numbered
+from fonds.models import arrays
+from fonds.models.boxes.ranking import WHOLE, default_weights
+from fonds.pipelines import box_training
+from fonds.pipelines.box_model import Worded, texts_of
 from fonds.pipelines.cluster import Cluster
-from fonds.pipelines.encoding import BOX_INDICES, embeddings, pin_encoder, refresh_embeddings, text_key
+from fonds.pipelines.encoding import (
+    BOX_INDICES,
+    pin_encoder,
+    refresh_summaries,
+    refresh_vectors,
+    summaries_in,
+    text_key,
+    vectors_in,
+)
 from fonds.pipelines.passages import Shelf, shelf_of
-from fonds.settings import Settings
+from fonds.settings import IndexSettings, Settings
+
+_NEW = 0.1  # the share of new passages at which the models are trained again
 
 
-def _build_one(shelf: Shelf, snapshot: Snapshot, seconds: float) -> dict[str, Any]:
-    storage, vectors = snapshot.storage, embeddings(snapshot)
-    terms, vocabulary = numbered(shelf.texts + [title for _, title in shelf.titles])
-    terms, asked = terms[: len(shelf.texts)], terms[len(shelf.texts) :]
-    meanings = np.array([vectors[text_key(text)] for text in shelf.texts])
-    passages = Passages(shelf.folder, shelf.is_document, shelf.years, meanings)
-    holdings = Holdings.of(shelf.box, shelf.code, passages, terms, len(vocabulary))
-    titles = [
-        mix.Title(passage, words, vectors[text_key(title)].astype(np.float32))
-        for (passage, title), words in zip(shelf.titles, asked, strict=True)
-    ]
-    np.savez(sink := io.BytesIO(), allow_pickle=False, **holdings.to_arrays())
-    return {
-        "arrays": storage.keep(BOX_INDICES, sink.getvalue(), ".npz"),
-        "vocabulary": storage.keep(BOX_INDICES, json.dumps(list(vocabulary)).encode(), ".json"),
-        **{name: keep_table(storage, BOX_INDICES, table) for name, table in shelf.tables.items()},
-        "encoder": snapshot.release.models["encoder"],
-        "weights": mix.fit(holdings, terms, titles, seconds),
+def training_recipe(settings: Settings) -> dict[str, Any]:
+    return settings.model_dump(include={"encoder", "rewriter", "edgeformer", "training_seconds"})
+
+
+def _build_one(shelf: Shelf, snapshot: Snapshot) -> dict[str, Any]:
+    storage, indices = snapshot.storage, snapshot.release.indices
+    worded = Worded(
+        shelf, vectors_in(snapshot, "embeddings"), vectors_in(snapshot, "edges") if "edges" in indices else None
+    )
+    holdings, fame = worded.holdings(), json.loads(storage.read(indices["ranking"]["fame"]))
+    saved = holdings.to_arrays() | {
+        "fame": np.array([fame.get(str(box["box_id"]), 0) for box in shelf.boxes], np.float32)
+    }
+    saved |= {"vocabulary": pa.array(worded.vocabulary, pa.string())}
+    saved |= {f"shown.{name}": table.to_struct_array().combine_chunks() for name, table in shelf.tables.items()}
+    built = {"path": storage.keep(BOX_INDICES, arrays.to_bytes(saved), ".arrow")}
+    if len(vectors := holdings.meanings.passages) > WHOLE:
+        from fonds.models.indices.faiss_index import FaissIndex
+
+        centres = FaissIndex.train(vectors[:: 1 + len(vectors) // 20_000], len(vectors) // 4, IndexSettings())
+        built["nearest"] = storage.keep(
+            BOX_INDICES, FaissIndex.build(vectors, centres, IndexSettings()).to_bytes(), ".index"
+        )
+    return built
+
+
+def _build(views: list[str], snapshot: Snapshot) -> dict[str, dict[str, Any]]:
+    shelves = ((view, shelf_of(snapshot, summaries_in(snapshot), staff=view == "staff")) for view in views)
+    return {f"boxes/{view}": _build_one(shelf, snapshot) for view, shelf in shelves}
+
+
+def _refresh_models(draft: Draft, shelf: Shelf, settings: Settings, cluster: Cluster) -> None:
+    """They are kept while little is new. They never outlive anything that they learned from."""
+    storage, old = draft.storage, draft.release.indices.get("ranking", {})
+    lessons = {text_key(f"{passage.source['container_id']} {passage.text}") for passage in shelf.listed}
+    if old.get("recipe") == training_recipe(settings):
+        learned = set(load_table(storage, old["learned"])["key"].to_pylist())
+        if learned <= lessons and len(lessons - learned) <= _NEW * len(learned):
+            return
+    trained: dict[str, Any] = {"weights": default_weights(), "fame": {}}
+    steps = ["edgeformer"] * box_training.is_trainable(shelf, settings) + ["mix"] * bool(shelf.titles)
+    for _, result in cluster.each(
+        "Training the ranking", box_training.train, steps, 1, draft.snapshot(), settings, gpu=True
+    ):
+        trained |= result
+    if checkpoint := trained.pop("checkpoint", None):
+        storage.delete(str(checkpoint))
+    draft.release.indices["ranking"] = trained | {
+        "fame": storage.keep(BOX_INDICES, json.dumps(trained["fame"]).encode(), ".json"),
+        "learned": keep_table(storage, BOX_INDICES, pa.table({"key": pa.array(sorted(lessons), pa.string())})),
+        "recipe": training_recipe(settings),
     }
 
 
-def _build(views: list[str], snapshot: Snapshot, seconds: float) -> dict[str, dict[str, Any]]:
-    """A shelf is laid out again here, because it is too large to send through the scheduler."""
-    return {f"boxes/{view}": _build_one(shelf_of(snapshot, staff=view == "staff"), snapshot, seconds) for view in views}
-
-
 def refresh_box_index(draft: Draft, settings: Settings, cluster: Cluster) -> None:
-    """The public index is built from public rows alone. Staff get a second one if anything is withheld."""
+    """The public index and every model are made from public rows alone. Staff get a second index if need be."""
     pin_encoder(draft, settings)
+    refresh_summaries(draft, settings.rewriter, cluster)
+    indices, models, summaries = draft.release.indices, draft.release.models, summaries_in(draft)
     withheld = any(draft.distinct(table, "visibility") - {"public"} for table in ("containers", "documents"))
-    views, texts = [], set()
+    shelves = {view: shelf_of(draft, summaries, staff=view == "staff") for view in ("public", "staff")[: 1 + withheld]}
     for view in ("public", "staff"):
-        draft.release.indices.pop(f"boxes/{view}", None)
-        if (view == "public" or withheld) and (shelf := shelf_of(draft, staff=view == "staff")).texts:
-            views.append(view)
-            texts |= {*shelf.texts, *(title for _, title in shelf.titles)}
-    if views:
-        refresh_embeddings(draft, texts, cluster)
-    for _, built in cluster.each("Fitting the ranking", _build, views, 1, draft.snapshot(), settings.training_seconds):
-        draft.release.indices |= built
+        indices.pop(f"boxes/{view}", None)
+    texts = set().union(*map(texts_of, shelves.values()))
+    refresh_vectors(draft, "embeddings", (models["encoder"], models["tokenizer"]), texts, cluster)
+    _refresh_models(draft, shelves["public"], settings, cluster)
+    if files := indices["ranking"].get("edgeformer", {}).get("files"):
+        refresh_vectors(draft, "edges", files, {p.gist for shelf in shelves.values() for p in shelf.listed}, cluster)
+    else:
+        indices.pop("edges", None)
+    views = [view for view, shelf in shelves.items() if shelf.listed]
+    for _, built in cluster.each("Indexing boxes", _build, views, 1, draft.snapshot()):
+        indices |= built

@@ -1,107 +1,168 @@
 """Lay the catalogue out as the passages that the box ranking reads, for the public or for staff."""
 
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from natsort import natsort_key
-from numpy.typing import NDArray
 
 from fonds.lake.snapshot import LISTED, PUBLIC, Row, Snapshot
+from fonds.models.boxes.holdings import BODY, LABEL, TITLE, Passages, Shelving
 from fonds.models.boxes.mix import choose_titles
-from fonds.models.boxes.terms import Floats, Numbers
+from fonds.models.boxes.terms import Numbers, spaced
 from fonds.models.years import years_in
 
 _SHOWN = ("collection", "series", "box", "folder", "label", "date", "location", "barcode", "restriction", "visibility")
 _CONTAINERS = pa.schema({"container_id": pa.int64()} | dict.fromkeys(_SHOWN, pa.string()))
 _PASSAGES = pa.schema(dict.fromkeys(("kind", "folder", "document", "text", "date", "url"), pa.string()))
 _EXCERPT = 300
+Links = dict[int, dict[str, list[str]]]  # each document's years and entities
+
+
+@dataclass(frozen=True)
+class Passage:
+    source: Row  # a container or a document
+    kind: int
+    text: str  # whose words are counted
+    gist: str  # what is encoded
+    years: tuple[float, float]
+    people: list[str]
+    written: list[int]  # the years that it has edges to
 
 
 @dataclass(frozen=True)
 class Shelf:
-    box: Numbers  # of each folder
-    code: Numbers
-    folder: Numbers  # of each passage
-    is_document: NDArray[np.bool_]
-    years: Floats
-    texts: list[str]
-    titles: list[tuple[int, str]]  # passages whose titles are asked, to fit the mix
-    tables: dict[str, pa.Table]  # what a hit shows of each box, folder and passage
+    boxes: list[Row]
+    folders: list[Row]
+    shelving: Shelving
+    listed: list[Passage]
+    passages: Passages
+
+    @cached_property
+    def titles(self) -> list[tuple[range, str]]:
+        """Public documents whose titles are asked to fit the mix, each with its passages."""
+        listed = self.listed
+        titled = [
+            n
+            for n, p in enumerate(listed)
+            if p.kind == TITLE and p.source["title"] and p.source["visibility"] == "public"
+        ]
+        chosen = (titled[n] for n in choose_titles(self.shelving.box[self.passages.folder[titled]]))
+        return [
+            (range(n, n + 1 + (n + 1 < len(listed) and listed[n + 1].kind == BODY)), listed[n].source["title"])
+            for n in chosen
+        ]
+
+    @property
+    def tables(self) -> dict[str, pa.Table]:
+        """What a hit shows of each box, folder and passage."""
+        shown = (
+            p.source | {"kind": "document", "text": (p.source["title"] or p.text)[:_EXCERPT]}
+            if p.kind != LABEL
+            else p.source | {"kind": "label", "text": p.text[:_EXCERPT]}
+            for p in self.listed
+        )
+        containers = {"box": self.boxes, "folder": self.folders}
+        tables = {level: pa.Table.from_pylist(rows, _CONTAINERS) for level, rows in containers.items()}
+        return tables | {"passages": pa.Table.from_pylist(list(shown), _PASSAGES)}
 
 
 def _joined(*parts: str | None) -> str:
     return ". ".join(dict.fromkeys(filter(None, parts)))
 
 
-def _description(container: Row, staff: bool) -> str:
+def _of_folder(folder: Row, staff: bool, filled: bool) -> list[Passage]:
     """A restricted container is listed by its label, and its note is withheld."""
-    label = container["label"] if container["level"] == "folder" else None
-    return _joined(label, container["note"] if staff or container["visibility"] == "public" else None)
+    label = folder["label"] if folder["level"] == "folder" else None
+    note = folder["note"] if staff or folder["visibility"] == "public" else None
+    # Every container can be found by something, if only by its series or its collection.
+    if not (
+        text := _joined(label and spaced(label), note, folder["series"]) or ("" if filled else folder["collection"])
+    ):
+        return []
+    years = (folder["first_year"], folder["last_year"]) if folder["first_year"] else years_in(label or "")
+    return [Passage(folder, LABEL, text, text, years or (np.nan, np.nan), [], [])]
 
 
-def _years(row: Row) -> tuple[float, float]:
-    if row["first_year"]:
-        return row["first_year"], row["last_year"]
-    return (row.get("level") == "folder" and years_in(row["label"] or "")) or (np.nan, np.nan)
+def _of_document(document: Row, links: dict[str, list[str]], summary: Callable[[str], str]) -> list[Passage]:
+    """A title and a text are two passages: a page of OCR would drown the title."""
+    dated, text = [*map(int, links.get("year", ()))], document["text"]
+    years = (min(dated), max(dated)) if dated else (document["first_year"] or np.nan, document["last_year"] or np.nan)
+    title, people = _joined(document["title"], "; ".join(document["people"])), links.get("entity", [])
+    texts = [(title, title)] * bool(title) + [(text, text and summary(text))] * bool(text)
+    texts = texts or [(document["document"] or "",) * 2]
+    return [
+        Passage(document, kind, *pair, years, people * (kind == TITLE), dated)
+        for kind, pair in zip((TITLE, BODY), texts, strict=False)
+    ]
 
 
-def shelf_of(snapshot: Snapshot, *, staff: bool) -> Shelf:
-    containers = snapshot.rows("containers", where=None if staff else LISTED)
-    containers.sort(
+def _numbered(folders: list[Row], key: Callable[[Row], Hashable]) -> Numbers:
+    """A folder with no `key` is akin to no other."""
+    numbers = dict[Hashable, int]()
+    keys = ((folder["collection"], found) if (found := key(folder)) else folder["container_id"] for folder in folders)
+    return np.array([numbers.setdefault(each, len(numbers)) for each in keys], np.int32)
+
+
+def links_of(edges: Iterable[Row]) -> Links:
+    links: Links = defaultdict(lambda: defaultdict(list))
+    for edge in edges:
+        links[edge["document_id"]][edge["kind"]].append(edge["target"])
+    return links
+
+
+def lay_out(
+    containers: list[Row], documents: list[Row], links: Links, summary: Callable[[str], str], *, staff: bool = False
+) -> Shelf:
+    containers = sorted(
+        containers,
         key=lambda c: (
             c["collection"],
             natsort_key(c["box"]),
             c["box_id"],
             natsort_key(c["folder"] or ""),
             c["container_id"],
-        )
+        ),
     )
-    documents = sorted(snapshot.rows("documents", where=None if staff else PUBLIC), key=lambda row: row["document_id"])
+    inside = defaultdict[int, list[Passage]](list)
+    for document in sorted(documents, key=lambda row: row["document_id"]):
+        inside[document["container_id"]] += _of_document(document, links.get(document["document_id"], {}), summary)
     boxes = [container for container in containers if container["level"] == "box"]
     divided = {container["box_id"] for container in containers if container["level"] == "folder"}
-    filled = {document["container_id"] for document in documents}
     # A box stands in as a folder for whatever it holds outside its folders.
     folders = [
         c
         for c in containers
-        if c["level"] == "folder" or c["box_id"] not in divided or c["box_id"] in filled or c["note"]
+        if c["level"] == "folder" or c["box_id"] not in divided or c["box_id"] in inside or c["note"]
     ]
-    box_number = {box["box_id"]: number for number, box in enumerate(boxes)}
-    folder_number = {folder["container_id"]: number for number, folder in enumerate(folders)}
-    codes = dict[object, int]()
-    code = [
-        codes.setdefault((f["collection"], f["code"]) if f["code"] else f["container_id"], len(codes)) for f in folders
-    ]
-
-    sources, texts, shown = [], [], []
-    for folder in folders:
-        text = _description(folder, staff)
-        # Every container can be found by something, if only by its series or its collection.
-        if text or folder["series"] or folder["container_id"] not in filled:
-            sources.append(folder)
-            texts.append(_joined(text, folder["series"]) or folder["collection"])
-            shown.append(
-                {"kind": "label", "folder": folder["folder"], "text": texts[-1][:_EXCERPT], "date": folder["date"]}
-            )
-    for document in documents:
-        sources.append(document)
-        texts.append(
-            _joined(document["title"], "; ".join(document["people"]), document["text"]) or document["document"] or ""
-        )
-        shown.append(document | {"kind": "document", "text": (document["title"] or texts[-1])[:_EXCERPT]})
-    titled = [(n, row["title"]) for n, row in enumerate(sources) if row.get("title") and row["visibility"] == "public"]
-    return Shelf(
+    held = [_of_folder(f, staff, f["container_id"] in inside) + inside.get(f["container_id"], []) for f in folders]
+    listed, box_number = [passage for own in held for passage in own], {box["box_id"]: n for n, box in enumerate(boxes)}
+    shelving = Shelving(
         box=np.array([box_number[folder["box_id"]] for folder in folders], np.int32),
-        code=np.array(code, np.int32),
-        folder=np.array([folder_number[source["container_id"]] for source in sources], np.int32),
-        is_document=np.array(["document_id" in source for source in sources], bool),
-        years=np.array([_years(source) for source in sources], np.float32),
-        texts=texts,
-        titles=[titled[n] for n in choose_titles(len(titled))],
-        tables={
-            "box": pa.Table.from_pylist(boxes, _CONTAINERS),
-            "folder": pa.Table.from_pylist(folders, _CONTAINERS),
-            "passages": pa.Table.from_pylist(shown, _PASSAGES),
-        },
+        code=_numbered(folders, lambda folder: folder["code"]),
+        subject=_numbered(folders, lambda folder: re.split(r"[\s./-]", folder["code"] or "")[0]),
+        series=_numbered(folders, lambda folder: (folder["series"],)),
     )
+    passages = Passages(
+        folder=np.repeat(np.arange(len(folders), dtype=np.int32), [*map(len, held)]),
+        kind=np.array([passage.kind for passage in listed], np.uint8),
+        years=np.array([passage.years for passage in listed], np.float32).reshape(-1, 2),
+    )
+    return Shelf(boxes, folders, shelving, listed, passages)
+
+
+def shelf_of(snapshot: Snapshot, summary: Callable[[str], str], *, staff: bool) -> Shelf:
+    readable = pc.scalar(True) if staff else PUBLIC
+    edges = snapshot.rows(
+        "edges", ["document_id", "kind", "target"], readable & pc.field("kind").isin(["year", "entity"])
+    )
+    containers, documents = (
+        snapshot.rows("containers", where=None if staff else LISTED),
+        snapshot.rows("documents", where=readable),
+    )
+    return lay_out(containers, documents, links_of(edges), summary, staff=staff)

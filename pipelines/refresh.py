@@ -7,7 +7,7 @@ from fonds.lake.draft import Draft
 from fonds.lake.shards import CellIndices
 from fonds.lake.snapshot import among
 from fonds.paths import folder_of
-from fonds.pipelines.box_index import refresh_box_index
+from fonds.pipelines.box_index import refresh_box_index, training_recipe
 from fonds.pipelines.catalogue import refresh_collections
 from fonds.pipelines.cluster import Cluster
 from fonds.pipelines.reels import refresh_reels
@@ -40,15 +40,24 @@ class Stale:
 
     def refresh(self, draft: Draft, settings: Settings, cluster: Cluster) -> None:
         refresh_reels(draft, self.reels, self.sheets, cluster)
-        if self.reread or is_outdated(draft, settings):
+        if self.reread or _has_other_index(draft, settings):
             from fonds.pipelines.cell_index import refresh_cell_indices  # it loads Numba
 
             refresh_cell_indices(draft, self.reread, settings.index, cluster)
         if self.collections:
             refresh_collections(draft, self.collections, cluster)
+        if self.collections or _has_other_ranking(draft, settings):
             refresh_box_index(draft, settings, cluster)
 
 
-def is_outdated(draft: Draft, settings: Settings) -> bool:
-    """Whether the sheets were indexed with other settings."""
+def _has_other_index(draft: Draft, settings: Settings) -> bool:
     return bool(draft.parts("sheets")) and CellIndices.of(draft.release).built_with != settings.index.for_building
+
+
+def _has_other_ranking(draft: Draft, settings: Settings) -> bool:
+    return bool(draft.parts("containers")) and draft.release.indices["ranking"]["recipe"] != training_recipe(settings)
+
+
+def is_outdated(draft: Draft, settings: Settings) -> bool:
+    """Whether the sheets were indexed, or the ranking of boxes trained, with other settings."""
+    return _has_other_index(draft, settings) or _has_other_ranking(draft, settings)

@@ -1,84 +1,84 @@
-"""Rank boxes and folders, and say what speaks for each."""
+"""Rank boxes and folders, and say what speaks for each; and list the known documents that match."""
 
-import io
-import json
-from dataclasses import dataclass
+from collections import defaultdict
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from fonds.errors import BadInputError
-from fonds.lake.parts import load_table
 from fonds.lake.snapshot import Row
-from fonds.models.boxes import mix
-from fonds.models.boxes.encoder import Encoder
-from fonds.models.boxes.holdings import LEVELS, Holdings, Level
-from fonds.models.boxes.signals import Question, measure
-from fonds.models.boxes.terms import stems_of
-from fonds.models.years import years_in
-from fonds.search.answers import Years, best_first, checked_text, with_note, year_span
-from fonds.search.view import View, per_release
+from fonds.models.boxes.holdings import BODY, LABEL, LEVELS, Level
+from fonds.models.boxes.question import Values
+from fonds.models.boxes.scene import Places
+from fonds.search.answers import Years, best_first, with_note
+from fonds.search.box_index import NO_BOXES, Asked, ask
+from fonds.search.view import View
 
-MAX_QUERY = 10_000
-_MOST_EVIDENCE = 3
+_MOST_SHOWN = 3  # pieces of evidence, and folders, for a hit
+_MATCHING = 0.45  # the strength from which a document is listed
 _TEXT = pa.string()
-_EVIDENCE = pa.struct(
-    dict.fromkeys(("kind", "text", "folder", "document", "date", "url"), _TEXT)
-    | {"words": pa.list_(_TEXT), "similarity": pa.float32()}
-)
+_MATCH = {"words": pa.list_(_TEXT), "similarity": pa.float32()}
+_EVIDENCE = pa.struct(dict.fromkeys(("kind", "text", "folder", "document", "date", "url"), _TEXT) | _MATCH)
+_FOLDER = pa.struct({"folder": _TEXT, "label": _TEXT, "probability": pa.float64(), "container_id": pa.int64()})
 _HIT = pa.schema(
     dict.fromkeys(("collection", "box", "folder", "label"), _TEXT)
-    | {"probability": pa.float64(), "evidence": pa.list_(_EVIDENCE)}
+    | {"probability": pa.float64(), "evidence": pa.list_(_EVIDENCE), "folders": pa.list_(_FOLDER)}
     | dict.fromkeys(("series", "date", "location", "barcode", "restriction", "visibility"), _TEXT)
     | {"container_id": pa.int64()}
 )
+_DOCUMENT = pa.schema(
+    dict.fromkeys(("title", "date", "url", "collection", "box", "folder", "document"), _TEXT) | _MATCH
+)
 
 
-@dataclass(frozen=True)
-class _Index:
-    holdings: Holdings
-    vocabulary: dict[str, int]
-    tables: dict[str, pa.Table]
-    weights: dict[Level, mix.Weights]
-    encoder: Encoder
+def _best_of_each(owners: Places, hits: Places, strengths: Values) -> Places:
+    """The strongest few that belong to each of `hits`."""
+    wanted = np.zeros(max(owners.max(initial=0), hits.max(initial=0)) + 1, bool)
+    wanted[hits] = True
+    theirs = np.flatnonzero(wanted[owners] & (strengths > -np.inf))
+    theirs = theirs[np.lexsort((-strengths[theirs], owners[theirs]))]
+    return theirs[np.arange(len(theirs)) - np.searchsorted(owners[theirs], owners[theirs]) < _MOST_SHOWN]
 
 
-@per_release
-def _index(view: View) -> _Index | None:
-    indices, models, read = view.release.indices, view.release.models, view.storage.read
-    if not (pinned := (view.staff and indices.get("boxes/staff")) or indices.get("boxes/public")):
-        return None
-    return _Index(
-        Holdings.from_arrays(dict(np.load(io.BytesIO(read(pinned["arrays"]))))),
-        {stem: number for number, stem in enumerate(json.loads(read(pinned["vocabulary"])))},
-        {name: load_table(view.storage, pinned[name]) for name in (*LEVELS, "passages")},
-        pinned["weights"],
-        Encoder(read(models["encoder"]), read(models["tokenizer"])),
+def _by_hit(owners: Places, hits: Places, rows: list[Row]) -> list[list[Row]]:
+    found = defaultdict(list)
+    for owner, row in zip(owners.tolist(), rows, strict=True):
+        found[owner].append(row)
+    return [found[hit] for hit in hits.tolist()]
+
+
+def _once_each(asked: Asked) -> Values:
+    """The passages' strengths, with only the stronger of a document's title and text."""
+    strengths, bodies = asked.strengths(), np.flatnonzero(asked.ranking.question.scene.kind == BODY)
+    strengths[bodies - (strengths[bodies] > strengths[bodies - 1])] = -np.inf
+    return strengths
+
+
+def _evidence(asked: Asked, level: Level, hits: Places) -> list[list[Row]]:
+    scene = asked.ranking.question.scene
+    owners = scene.of_folder[level][scene.folder]
+    chosen = _best_of_each(owners, hits, _once_each(asked))
+    return _by_hit(owners[chosen], hits, asked.shown(chosen))
+
+
+def _folders(asked: Asked, hits: Places) -> list[list[Row]]:
+    """The likeliest folders of each box, each with its probability if the box is the right one."""
+    scene, raised = asked.ranking.question.scene, asked.ranking.probabilities("folder") + 1e-300
+    box = scene.of_folder["box"]
+    shares = raised / np.bincount(box, raised)[box]
+    chosen = _best_of_each(box, hits, shares)
+    rows = asked.tables["folder"].take(scene.folders[chosen])
+    rows = zip(
+        *(rows.field(name).to_pylist() for name in ("folder", "label", "container_id")),
+        shares[chosen].tolist(),
+        strict=True,
     )
-
-
-def _evidence(
-    index: _Index, question: Question, words: dict[int, str], level: Level, hits: NDArray[np.intp]
-) -> list[list[Row]]:
-    """Each hit's passages that are most like the query, and the query's words that they hold."""
-    group, bm25 = index.holdings.group(level), index.holdings.words["passage"]
-    theirs = np.flatnonzero(np.isin(group, hits))
-    strength = question.likeness[theirs] + 0.05 * question.bm25("passage")[theirs]
-    theirs = theirs[np.lexsort((-strength, group[theirs]))]
-    chosen = theirs[np.arange(len(theirs)) - np.searchsorted(group[theirs], group[theirs]) < _MOST_EVIDENCE]
-    holds = {word: bm25.scores([term], len(group))[chosen].tolist() for term, word in words.items()}
-    found: dict[int, list[Row]] = {hit: [] for hit in hits.tolist()}
-    for n, (passage, row) in enumerate(
-        zip(chosen.tolist(), index.tables["passages"].take(chosen).to_pylist(), strict=True)
-    ):
-        row |= {
-            "words": [word for word, scores in holds.items() if scores[n]],
-            "similarity": question.likeness[passage],
-        }
-        found[group[passage]].append(row)
-    return list(found.values())
+    found = [dict(zip(("folder", "label", "container_id", "probability"), row, strict=True)) for row in rows]
+    boxes = asked.tables["box"].field("container_id").take(scene.boxes[hits]).to_pylist()
+    return [
+        [row for row in own if row["container_id"] != box]
+        for box, own in zip(boxes, _by_hit(box[chosen], hits, found), strict=True)
+    ]
 
 
 def find_boxes(
@@ -86,24 +86,24 @@ def find_boxes(
 ) -> pa.Table:
     if level not in LEVELS:
         raise BadInputError(f"level must be box or folder, not {level!r}.")
-    query = checked_text(query, MAX_QUERY)
-    years = years_in(query) if year is None else year_span(year)
-    if (index := _index(view)) is None:
-        return with_note(_HIT.empty_table(), "This lake has no boxes to search. Ingest an inventory first.")
-    containers = index.tables[level]
-    allowed = np.arange(len(containers))
-    if collection is not None:
-        allowed = np.flatnonzero(pc.equal(containers["collection"], collection).to_numpy())
-        if not len(allowed):
-            known = ", ".join(containers["collection"].unique().to_pylist())
-            raise BadInputError(f"There is no collection {collection!r}. There are: {known}.")
-    words = {index.vocabulary[stem]: word for stem, word in stems_of(query).items() if stem in index.vocabulary}
-    question = Question(index.holdings, list(words), index.encoder.encode([query])[0].astype(np.float32), years)
-    probabilities = mix.softmax(mix.scores(measure(question, level)[allowed], index.weights[level]))
-    order = best_first(probabilities, limit)
-    hits = containers.take(allowed[order])
-    more = {"probability": probabilities[order], "evidence": _evidence(index, question, words, level, allowed[order])}
-    answer = pa.table({name: more[name] if name in more else hits[name] for name in _HIT.names}, _HIT)
-    return with_note(
-        answer, None if words else "No label or known document has any of these words: this order is by meaning alone."
-    )
+    if not (asked := ask(view, query, year, collection, limit)):
+        return with_note(_HIT.empty_table(), NO_BOXES)
+    probabilities = asked.ranking.probabilities(level)
+    hits = best_first(probabilities, limit)
+    shown = asked.tables[level].take(asked.ranking.question.scene.containers(level)[hits])
+    more = {"probability": probabilities[hits], "evidence": _evidence(asked, level, hits)}
+    more |= {"folders": _folders(asked, hits) if level == "box" else [[]] * len(hits)}
+    answer = pa.table([more[name] if name in more else shown.field(name) for name in _HIT.names], schema=_HIT)
+    unmatched = "No label or known document has any of these words: this order is by meaning alone."
+    return with_note(answer, None if asked.words else unmatched)
+
+
+def find_documents(view: View, query: str, collection: str | None, limit: int) -> pa.Table:
+    if not (asked := ask(view, query, None, collection, limit)):
+        return with_note(_DOCUMENT.empty_table(), NO_BOXES)
+    scene = asked.ranking.question.scene
+    strengths = np.where(scene.kind == LABEL, -np.inf, _once_each(asked))
+    chosen = best_first(strengths, min(limit, int((strengths >= _MATCHING).sum())))
+    places = asked.tables["folder"].take(scene.folders[scene.folder[chosen]]).to_pylist()
+    rows = [place | row | {"title": row["text"]} for place, row in zip(places, asked.shown(chosen), strict=True)]
+    return with_note(pa.Table.from_pylist(rows, _DOCUMENT), None if rows else "No digitized document matches.")

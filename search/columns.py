@@ -33,7 +33,7 @@ class Column:
             if files := shard.columns.get(column_key(name, holds)):
                 self.files.append(files)
                 with view.reading(files.path):
-                    self.shards.append(ColumnShard.load(view.storage.on_disk(files.path, layout_of(view).copies)))
+                    self.shards.append(ColumnShard.load(view.on_disk(files.path)))
                 tops = self.shards[-1].tops
                 places.append(np.where(np.isin(tops & SHEET_BITS, left), sheets_of(view).place_of(tops), -1))
         self._firsts = np.cumsum([0, *map(len, self.shards)])
@@ -128,7 +128,7 @@ class Column:
             layout, file = layout_of(self.view), self.files[number].indices[space]
             settings = self.view.settings.index.model_copy(update=layout.indices.built_with)
             with self.view.reading(file.path):
-                path = self.view.storage.on_disk(file.path, layout.copies)
+                path = self.view.on_disk(file.path)
                 self._indices[number, space] = index_class(settings.kind if file.quantizer else "exact").load(
                     path, settings
                 )

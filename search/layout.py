@@ -2,17 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path, PurePosixPath
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from platformdirs import user_cache_path
 
 from fonds.lake.parts import load_table
 from fonds.lake.schema import HEADING_FIELDS, SHEET_BITS
 from fonds.lake.shards import BETWEEN_COLUMNS, CellIndices, Shard, keys_in
-from fonds.lake.storage import digest
 from fonds.search.view import View, per_release
 
 Ids = NDArray[np.int64]
@@ -45,7 +42,6 @@ class Layout:
     indices: CellIndices
     shards: list[tuple[Shard, Ids]]  # those that have any sheet of the view, each with the ids of those sheets
     layouts: list[str]  # the distinct ones of the rosters
-    copies: Path  # where a lake that is not on this machine has its files mapped from
 
     @cached_property
     def kinds(self) -> list[tuple[str, str]]:
@@ -62,17 +58,6 @@ class Layout:
         return {key.split()[0] for key in keys_in(keys)}
 
 
-def _copies(view: View, indices: CellIndices) -> Path:
-    folder = user_cache_path("fonds") / "lakes" / digest(view.storage.url.encode())[:16]
-    if not view.storage.is_local:
-        folder.mkdir(0o700, parents=True, exist_ok=True)
-        wanted = {PurePosixPath(path).name for path in indices.paths()}
-        for copy in folder.glob("[!.]*"):
-            if copy.name not in wanted:
-                copy.unlink(missing_ok=True)
-    return folder
-
-
 @per_release
 def layout_of(view: View) -> Layout:
     sheets, indices, shards, firsts = sheets_of(view), CellIndices.of(view.release), [], []
@@ -83,4 +68,4 @@ def layout_of(view: View) -> Layout:
             shards.append((shard, roster["sheet_id"].to_numpy()))
             firsts += roster.unify_dictionaries().group_by("layout").aggregate([("sheet_id", "min")]).to_pylist()
     layouts = dict.fromkeys(first["layout"] for first in sorted(firsts, key=lambda first: first["sheet_id_min"]))
-    return Layout(indices, shards, list(layouts), _copies(view, indices))
+    return Layout(indices, shards, list(layouts))

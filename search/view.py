@@ -1,15 +1,18 @@
 """One release as the public or the staff see it, with whatever searches have loaded from it."""
 
+import json
 import threading
 from collections.abc import Callable, Hashable
-from functools import wraps
+from functools import cached_property, wraps
+from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import pyarrow.compute as pc
+from platformdirs import user_cache_path
 
 from fonds.lake.release import Release
 from fonds.lake.snapshot import PUBLIC, Snapshot
-from fonds.lake.storage import Storage
+from fonds.lake.storage import Storage, digest
 from fonds.settings import Settings
 
 Arguments = ParamSpec("Arguments")
@@ -21,6 +24,21 @@ class View(Snapshot):
         super().__init__(storage, release)
         self.settings, self.staff = settings, staff
         self.loaded, self.lock = dict[Hashable, Any](), threading.RLock()
+
+    @cached_property
+    def _copies(self) -> Path:
+        """Where a lake that is not on this machine has its indices mapped from. Those of other releases are deleted."""
+        folder = user_cache_path("fonds") / "lakes" / digest(self.storage.url.encode())[:16]
+        if not self.storage.is_local:
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+            pinned = json.dumps(self.release.indices)
+            for copy in folder.glob("[!.]*"):
+                if copy.name not in pinned:
+                    copy.unlink(missing_ok=True)
+        return folder
+
+    def on_disk(self, path: str) -> str:
+        return self.storage.on_disk(path, self._copies)
 
     @property
     def readable(self) -> pc.Expression:

@@ -1,8 +1,11 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import fonds
+from fonds.models.boxes.mentions import normalised, people_in, year_in
 from tests.support import column, one
 
 FILES = {
@@ -51,6 +54,7 @@ def test_a_hit_has_the_designs_columns_and_its_evidence(archive):
         "coffee",
         "growers",
     }
+    assert [(folder["folder"], folder["probability"]) for folder in first["folders"]] == [("01", 1)]
     assert hits["probability"].to_pylist() == sorted(hits["probability"].to_pylist(), reverse=True)
     assert sum(hits["probability"].to_pylist()) == pytest.approx(1)
     assert archive.boxes("coffee growers", level="folder").to_pylist()[0]["folder"] == "01"
@@ -83,7 +87,8 @@ def test_boxes_are_told_apart_by_series_only_where_numbering_restarts(archive):
 def test_nothing_withheld_reaches_a_public_search(archive, level):
     secrets = ["zeppelin", "walrus", "ocelot", "informants", "safe houses"]
     public = archive.boxes(" ".join(secrets), level, limit=99)
-    shown = json.dumps([public.to_pylist(), archive.coverage("box").to_pylist()]).lower()
+    known = [archive.documents(secret).to_pylist() for secret in secrets]
+    shown = json.dumps([public.to_pylist(), archive.coverage("box").to_pylist(), known]).lower()
     assert not [secret for secret in secrets if secret in shown]
     assert "11" not in public["box"].to_pylist()
     assert {hit["restriction"] for hit in public.to_pylist() if hit["box"] == "10"} == {"Closed until 2060"}
@@ -121,3 +126,40 @@ def test_coverage_does_not_show_unknown_as_zero(archive):
 def test_a_bad_question_is_refused(archive, query, options):
     with pytest.raises(fonds.BadInputError):
         archive.boxes(query, **options)
+
+
+def test_known_documents_that_match_are_listed_and_no_others(archive):
+    found = archive.documents("coffee growers protest").to_pylist()
+    assert {(row["title"][:15], row["box"], row["folder"]) for row in found} == {("Growers protest", "007", "01")}
+    assert len(found) == 2 and fonds.note(archive.documents("lighthouse keepers")) == "No digitized document matches."
+    assert fonds.open(archive.url, staff=True).documents("walrus")["title"].to_pylist() == ["Walrus diagnosis"]
+
+
+def test_a_year_or_a_request_in_the_query_is_understood(archive):
+    assert [archive.boxes(f"export quotas {year}")["box"][0].as_py() for year in (1964, 1971)] == ["007", "8"]
+    assert archive.boxes("Find documents that mention cane harvests") == archive.boxes("cane harvests")
+
+
+@pytest.mark.parametrize(
+    ("text", "people"),
+    [
+        ("Telegram from Mr. John F. Balet Jr. to Ambassador Gordon's aide", ["J.F. Balet", "Gordon"]),
+        ("REQUEST FOR ACTION: QUILLON, DAVID L. (P.O. BOX)", ["D.L. Quillon"]),
+        ("U.S. Trade in May Festival goods. C. Containing notes by C. J. Taylor", ["C.J. Taylor"]),
+        ("", []),
+    ],
+)
+def test_people_are_found_in_a_text(text, people):
+    assert people_in(text) == people
+
+
+@given(st.text(st.sampled_from("AJohn Mr.,'-(é1"), max_size=40))
+def test_a_name_has_one_form(text):
+    assert normalised("Balet, John F.") == normalised("Dr. JOHN F BALET (consul)") == "J.F. Balet"
+    assert all(name.strip() for name in people_in(text))
+    assert normalised(text) == normalised(f" {text} ")
+
+
+def test_a_date_is_taken_from_the_text_only_where_it_is_one():
+    assert year_in("Cable 1750", "File 1999. Sent 3 March, 1962, in answer to 2/1/1961") == (1962, 1962)
+    assert (year_in("Budget 1958", "room 1901"), year_in("Budget", "room 1901")) == ((1958, 1958), None)

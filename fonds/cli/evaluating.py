@@ -1,6 +1,7 @@
 """The commands that score searches and indices."""
 
 from enum import StrEnum
+from itertools import product
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ import typer
 
 from fonds.cli.options import Format, Output
 from fonds.cli.output import printable, show, tell
+from fonds.errors import BadInputError
 
 
 class Method(StrEnum):
@@ -57,3 +59,52 @@ def indices(
     show(measures, format)
     draw_indices(measures, out)
     tell(f"Drew {printable(out)}.")
+
+
+class Graphs(StrEnum):
+    none = "none"
+    default = "default"
+    variants = "variants"
+    all = "all"
+
+
+class Sampling(StrEnum):
+    even = "even"
+    uneven = "uneven"
+
+
+def boxes(
+    inventories: Annotated[list[Path], typer.Argument(help="The folders and all the documents of one collection.")],
+    sample: Annotated[list[Sampling] | None, typer.Option(help="May be repeated. Default: even.")] = None,
+    per_box: Annotated[
+        list[int] | None, typer.Option(min=1, help="Known documents; may be repeated. Default: 5.")
+    ] = None,
+    boxes: Annotated[list[int] | None, typer.Option(min=0, help="How many, or 0 for all; may be repeated.")] = None,
+    graphs: Annotated[
+        Graphs, typer.Option(help="Edgeformer's: add the paper's variants, or its year ablation too.")
+    ] = Graphs.default,
+    draws: Annotated[int, typer.Option(min=1, max=1000, help="Samples; each trains every system afresh.")] = 3,
+    seed: Annotated[int, typer.Option(min=0, help="Of the first draw.")] = 0,
+    topics: Annotated[Path | None, typer.Option(help="Ask these: a CSV file of topic, title and description.")] = None,
+    qrels: Annotated[Path | None, typer.Option(help="The topics' judged folders, in TREC's form.")] = None,
+    runs: Annotated[Path | None, typer.Option(help="A folder to write the topics' TREC runs to.")] = None,
+    format: Output = Format.table,
+) -> None:
+    """Score box search as the box paper does: know a few documents a box, and ask for others by their titles."""
+    from fonds.evaluation.boxes import evaluate_boxes, evaluate_topics
+    from fonds.evaluation.drawing import Draw
+    from fonds.progress import line_progress, terminal_progress
+    from fonds.settings import load_settings
+
+    kinds = product(sample or [Sampling.even], per_box or [5], boxes or [0])
+    samples = list(
+        dict.fromkeys(Draw(seed, count, kind is Sampling.uneven, size or None) for kind, count, size in kinds)
+    )
+    with terminal_progress(line_progress()) as progress:
+        if not (topics or qrels or runs):
+            scores = evaluate_boxes(inventories, samples, draws, graphs.value, load_settings(), progress)
+        elif topics and qrels and len(samples) == 1:
+            scores = evaluate_topics(inventories, (topics, qrels), samples[0], draws, runs, load_settings(), progress)
+        else:
+            raise BadInputError("Topics need both --topics and --qrels, and one kind of sample.")
+    show(scores, format)

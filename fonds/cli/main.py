@@ -12,7 +12,7 @@ from fonds.cli.output import tell
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for panel in (
-    (searching.boxes, searching.cells, searching.rows, searching.sql),
+    (searching.boxes, searching.documents, searching.cells, searching.rows, searching.sql),
     (keeping.ingest, keeping.remove, keeping.correct, keeping.status),
     (showing.dashboard, showing.demo, modelling.train),
 ):
@@ -26,6 +26,7 @@ form.command("list")(modelling.list_forms)
 app.add_typer(form, name="form")
 
 evaluation = typer.Typer(no_args_is_help=True, help="Score searches against labels.")
+evaluation.command("boxes")(evaluating.boxes)
 evaluation.command("cells")(evaluating.cells)
 evaluation.command("indices")(evaluating.indices)
 app.add_typer(evaluation, name="eval")

@@ -1,4 +1,4 @@
-"""The commands that ask questions: boxes, cells, rows and sql."""
+"""The commands that ask questions: boxes, documents, cells, rows and sql."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -12,6 +12,8 @@ from fonds.cli.output import Row, show
 from fonds.paths import short_name
 
 _PERSON = ("name", "relation", "sex", "age", "birthplace", "occupation")
+Subject = Annotated[list[str], typer.Argument(help="What the document is about.")]
+Collection = Annotated[str | None, typer.Option(help="Search this collection alone.")]
 
 
 class Level(StrEnum):
@@ -22,7 +24,14 @@ class Level(StrEnum):
 def brief_box(hit: Row) -> Row:
     evidence = "\n".join(f"{item['kind']}: {item['text'][:90]}" for item in hit["evidence"])
     shown = {name: hit[name] for name in ("probability", "collection", "box", "folder", "label", "location")}
+    shown["likely folders"] = (
+        ", ".join(f"{f['folder'] or f['label']} ({f['probability']:.0%})" for f in hit["folders"]) or None
+    )
     return shown | {"access": None if hit["visibility"] == "public" else hit["visibility"], "evidence": evidence}
+
+
+def brief_document(hit: Row) -> Row:
+    return {name: hit[name] for name in ("title", "date", "url", "box", "folder")}
 
 
 def brief_cell(hit: Row) -> Row:
@@ -42,18 +51,33 @@ def brief_person(hit: Row) -> Row:
 
 
 def boxes(
-    query: Annotated[list[str], typer.Argument(help="What the document is about.")],
+    query: Subject,
     level: Annotated[Level, typer.Option(help="Rank boxes or folders.")] = Level.box,
     year: Annotated[str | None, typer.Option(help="A year or a range. It is a hint, and hides nothing.")] = None,
-    collection: Annotated[str | None, typer.Option(help="Search this collection alone.")] = None,
+    collection: Collection = None,
     limit: Limit = 10,
     staff: Staff = False,
     lake: Lake = None,
     format: Output = Format.table,
 ) -> None:
     """Find which boxes or folders to open."""
-    hits = fonds.open(lake, staff=staff).boxes(" ".join(query), level.value, year, limit, collection=collection)
-    show(hits, format, brief_box)
+    archive, text = fonds.open(lake, staff=staff), " ".join(query)
+    show(archive.boxes(text, level.value, year, limit, collection=collection), format, brief_box)
+    if format is Format.table and len(known := archive.documents(text, min(limit, 5), collection=collection)):
+        print("\nAlready digitized:")
+        show(known, format, brief_document)
+
+
+def documents(
+    query: Subject,
+    collection: Collection = None,
+    limit: Limit = 10,
+    staff: Staff = False,
+    lake: Lake = None,
+    format: Output = Format.table,
+) -> None:
+    """Find documents that are already digitized."""
+    show(fonds.open(lake, staff=staff).documents(" ".join(query), limit, collection=collection), format, brief_document)
 
 
 def cells(

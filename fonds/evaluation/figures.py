@@ -30,7 +30,7 @@ def draw_indices(measures: pa.Table, path: Path) -> None:
         for name in rows["index"].unique().to_pylist():
             line = rows.filter(pc.field("index") == name)
             style = {"color": "black", "linestyle": "--"} if name == "exact" else {"marker": "."}
-            axes.errorbar(line["at"], line["value"], line["deviation"].to_numpy(), label=name, **style)  # type: ignore[arg-type]
+            axes.errorbar(line["at"], line["value"], line["deviation"].to_numpy(), label=name, **style)
         axes.set(title=title, xlabel=across, ylabel=up, yscale="log" if up == "ms" else "linear")
         axes.grid(alpha=0.3)
     panels[-1].legend(loc=(0.6, 0.15))

@@ -9,6 +9,8 @@ import torch
 import transformers
 from onnxruntime.quantization import quantize_dynamic
 
+from fonds.models.boxes.hub import pretrained
+
 
 class _MeanPooled(torch.nn.Module):
     def __init__(self, model: torch.nn.Module) -> None:
@@ -20,16 +22,13 @@ class _MeanPooled(torch.nn.Module):
         return torch.nn.functional.normalize(states.mean(1), dim=1)
 
 
-def convert(name: str) -> tuple[bytes, bytes]:
-    """The 8-bit ONNX model and the tokenizer, for a name on the Hugging Face hub or a folder."""
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-    model = _MeanPooled(transformers.AutoModel.from_pretrained(name, attn_implementation="eager")).eval()
+def exported(model: torch.nn.Module, tokenizer: transformers.PreTrainedTokenizerBase) -> tuple[bytes, bytes]:
+    """The 8-bit ONNX model and the tokenizer. `model` takes one text's tokens."""
     example = tokenizer("Which box should I open?", return_tensors="pt")["input_ids"]
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
         exact, small = Path(scratch, "exact.onnx"), Path(scratch, "small.onnx")
-        torch.onnx.export(model, (example,), exact, input_names=["ids"], dynamic_axes={"ids": {1: "n"}}, dynamo=False)
+        axes = {"ids": {1: "n"}}
+        torch.onnx.export(model.cpu().eval(), (example,), exact, input_names=["ids"], dynamic_axes=axes, dynamo=False)
         # It gives advice through the root logger, which would set up logging for the whole program.
         logging.root.addHandler(silence := logging.NullHandler())
         try:
@@ -37,3 +36,8 @@ def convert(name: str) -> tuple[bytes, bytes]:
         finally:
             logging.root.removeHandler(silence)
         return small.read_bytes(), tokenizer.backend_tokenizer.to_str().encode()
+
+
+def convert(name: str) -> tuple[bytes, bytes]:
+    model, tokenizer = pretrained(transformers.AutoModel, name, attn_implementation="eager")
+    return exported(_MeanPooled(model), tokenizer)

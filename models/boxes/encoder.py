@@ -1,6 +1,6 @@
 """The sentence encoder, as the lake keeps it: an ONNX model and its tokenizer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,8 @@ from tokenizers import Tokenizer
 
 from fonds.models.runtime import session_of
 
-Embeddings = NDArray[np.float16]
+Embeddings = NDArray[np.floating]
+Encode = Callable[[Sequence[str]], Embeddings]
 MAX_TOKENS = 128
 MAX_CHARACTERS = 12 * MAX_TOKENS  # more than those tokens can cover
 

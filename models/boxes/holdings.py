@@ -2,89 +2,140 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fonds.models.boxes.categories import Categories
 from fonds.models.boxes.encoder import Embeddings
 from fonds.models.boxes.terms import Bm25, Floats, Numbers
 
 Level = Literal["box", "folder"]
-LEVELS: tuple[Level, ...] = ("box", "folder")
-Grouping = Literal["passage", "folder", "box", "code"]
-GROUPINGS: tuple[Grouping, ...] = ("passage", "folder", "box", "code")
+LEVELS: tuple[Level, ...] = get_args(Level)
+Kinship = Literal["code", "subject", "series"]  # a subject is the first part of a filing code
+KINSHIPS: tuple[Kinship, ...] = get_args(Kinship)
+Counted = Literal["passage", "folder", "box", "code", "people"]
+LABEL, TITLE, BODY = KINDS = range(3)
+SCALE = 400  # of a unit vector that is kept in bytes
+_TYPICAL = 400  # passages that stand for what people ask
 
 
 @dataclass(frozen=True)
-class Passages:
-    """Texts that speak for a container: its own description, or a known document in it.
+class Shelving:
+    """Where each folder stands. Folders are in order of their boxes, and boxes in shelf order.
 
     A box's own description, and documents in no folder, belong to a stand-in folder of that box.
     """
 
-    folder: Numbers
-    is_document: NDArray[np.bool_]
-    years: Floats  # passage x 2: the first and the last, or NaN
-    vectors: Embeddings
+    box: Numbers
+    code: Numbers  # folders of one code, subject or series share a number
+    subject: Numbers
+    series: Numbers
 
-    def take(self, chosen: NDArray[np.bool_]) -> "Passages":
-        return Passages(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+@dataclass(frozen=True)
+class Passages:
+    """Texts that speak for a folder, in order of folders: its label, and its known documents' titles and texts."""
+
+    folder: Numbers
+    kind: NDArray[np.uint8]
+    years: Floats  # passage x 2: the first and the last, or NaN
+
+    def take(self, chosen: NDArray[Any]) -> "Passages":
+        return Passages(self.folder[chosen], self.kind[chosen], self.years[chosen])
+
+
+@dataclass(frozen=True)
+class Wording:
+    """For each passage."""
+
+    terms: Sequence[list[int]]
+    people: Sequence[list[int]]  # the terms of the surnames that it names
+    vectors: Embeddings
+    edges: Embeddings  # as Edgeformer embeds it
+    vocabulary: int
+
+    def take(self, chosen: NDArray[np.intp]) -> "Wording":
+        terms, people = ([each[n] for n in chosen.tolist()] for each in (self.terms, self.people))
+        return Wording(terms, people, self.vectors[chosen], self.edges[chosen], self.vocabulary)
+
+
+def unit(vectors: Floats) -> Floats:
+    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + np.float32(1e-9))
+
+
+def in_bytes(vectors: Floats) -> NDArray[np.int8]:
+    return np.rint(unit(vectors) * SCALE).clip(-127, 127).astype(np.int8)
+
+
+@dataclass(frozen=True)
+class Meanings:
+    """Vectors with what all of an archive's texts have in common taken out, so that what differs counts."""
+
+    centre: Floats  # to take from a question
+    passages: NDArray[np.int8]
+    hubs: Floats  # how much closer than most each passage is to any question
+    boxes: NDArray[np.int8]
+
+    @classmethod
+    def of(cls, vectors: Embeddings, kind: NDArray[np.uint8], box: Numbers, boxes: int) -> "Meanings":
+        from scipy.sparse import csr_array
+
+        # A handful of texts say little of what is usual.
+        sums = np.array([vectors[kind == each].sum(0, np.float32) for each in KINDS])
+        centres = (0.9 * sums / (np.bincount(kind, minlength=len(KINDS))[:, None] + 20)).astype(np.float32)
+        asking = TITLE if (kind == TITLE).sum() >= 20 or not (kind == LABEL).any() else LABEL
+        centred, hubs = unit(vectors - centres[kind]), np.zeros(len(kind), np.float32)
+        typical = np.random.default_rng(0).permutation(np.flatnonzero(kind == asking))[:_TYPICAL]
+        for start in range(0, len(kind) if len(typical) >= 20 else 0, 10_000):
+            near = centred[start : start + 10_000] @ centred[typical].T
+            near[box[start : start + 10_000, None] == box[typical]] = 0  # being like its own box is no fault
+            hubs[start : start + 10_000] = np.log(np.exp(10 * near).mean(1)) / 10
+        hubs -= (np.bincount(kind, hubs) / np.maximum(np.bincount(kind), 1))[kind]
+        shares = 1 / (np.bincount(group := len(KINDS) * box + kind)[group] + 1)
+        totals = csr_array((shares.astype(np.float32), (box, np.arange(len(box)))), (boxes, len(box))) @ centred
+        return cls(centres[asking], in_bytes(centred), hubs, in_bytes(totals))
 
 
 @dataclass(frozen=True)
 class Holdings:
-    box: Numbers  # of each folder
-    code: Numbers  # of each folder: those with one filing code share a number
+    shelving: Shelving
     passages: Passages
-    words: dict[Grouping, Bm25]
+    meanings: Meanings
+    categories: Categories
+    words: dict[Counted, Bm25]
 
     @classmethod
-    def of(
-        cls, box: Numbers, code: Numbers, passages: Passages, terms: Sequence[list[int]], vocabulary: int
-    ) -> "Holdings":
-        holdings = cls(box, code, passages, {})
-        for grouping in GROUPINGS:
-            joined: list[list[int]] = [[] for _ in range(holdings.size(grouping))]
-            for group, passage in zip(holdings.group(grouping).tolist(), terms, strict=True):
+    def of(cls, shelving: Shelving, passages: Passages, wording: Wording) -> "Holdings":
+        box, boxes = shelving.box[passages.folder], int(shelving.box[-1]) + 1
+
+        def counted(groups: Numbers, size: int, terms: Sequence[list[int]] = wording.terms) -> Bm25:
+            joined: list[list[int]] = [[] for _ in range(size)]
+            for group, passage in zip(groups.tolist(), terms, strict=True):
                 joined[group] += passage
-            holdings.words[grouping] = Bm25.of(joined, vocabulary)
-        return holdings
+            return Bm25.of(joined, wording.vocabulary)
+
+        words: dict[Counted, Bm25] = {
+            "passage": Bm25.of(list(wording.terms), wording.vocabulary),
+            "folder": counted(passages.folder, len(shelving.box)),
+            "box": counted(box, boxes),
+            "code": counted(shelving.code[passages.folder], int(shelving.code.max()) + 1),
+            "people": counted(box, boxes, wording.people),
+        }
+        categories = Categories.solved(wording.edges, box, passages.kind == LABEL, boxes)
+        return cls(shelving, passages, Meanings.of(wording.vectors, passages.kind, box, boxes), categories, words)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        parts = [("passages", self.passages), *self.words.items()]
-        arrays = {f"{name}.{field}": array for name, part in parts for field, array in vars(part).items()}
-        return arrays | {"box": self.box, "code": self.code}
+        parts = {name: part for name, part in vars(self).items() if name != "words"} | self.words
+        return {
+            f"{name}.{field.name}": getattr(part, field.name) for name, part in parts.items() for field in fields(part)
+        }
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> "Holdings":
         def part(kind: Any, name: str) -> Any:
             return kind(*(arrays[f"{name}.{field.name}"] for field in fields(kind)))
 
-        return cls(arrays["box"], arrays["code"], part(Passages, "passages"), {g: part(Bm25, g) for g in GROUPINGS})
-
-    @cached_property
-    def _groups(self) -> dict[Grouping, tuple[Numbers, int]]:
-        folder = self.passages.folder
-        return {
-            "passage": (np.arange(len(folder), dtype=np.int32), len(folder)),
-            "folder": (folder, len(self.box)),
-            "box": (self.box[folder], int(self.box.max()) + 1),
-            "code": (self.code[folder], int(self.code.max()) + 1),
-        }
-
-    def group(self, grouping: Grouping) -> Numbers:
-        """Each passage's folder, box or filing code."""
-        return self._groups[grouping][0]
-
-    def size(self, grouping: Grouping) -> int:
-        return self._groups[grouping][1]
-
-    def total(self, grouping: Grouping, values: NDArray[Any]) -> NDArray[Any]:
-        """Add up a value of each passage."""
-        return np.bincount(self.group(grouping), values, self.size(grouping))
-
-    @cached_property
-    def vectors(self) -> Floats:
-        return self.passages.vectors.astype(np.float32)
+        parts = (part(field.type, field.name) for field in fields(cls)[:-1])
+        return cls(*parts, words={name: part(Bm25, name) for name in get_args(Counted)})  # type: ignore[misc]

@@ -1,125 +1,184 @@
-"""The ranking signals. Each gives every box, or every folder, a number; the mix weighs them.
+"""The ranking signals. Each gives every box, or every folder, of a scene a number; the mix weighs them.
 
-To add one, write a function and name it in `SIGNALS` with the weight that it has until an archive's own
-documents say otherwise.
+To add one, write a function and name it below with the weight that it has until an archive's own documents say
+otherwise. `python -m benchmarks.box_weights` fits those.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fonds.models.boxes.holdings import Grouping, Holdings, Level
-from fonds.models.boxes.terms import Floats
+from fonds.models.boxes.holdings import BODY, LABEL, TITLE, Counted, Kinship, Level
+from fonds.models.boxes.question import Question, Values
+from fonds.models.boxes.scene import Grouping
 
-Values = NDArray[np.floating]
-_SHARPNESS = 10  # how much more a close passage counts than a middling one
-_YEARS_OFF = 0.125  # each year of distance keeps this share of a date's weight
-
-
-@dataclass
-class Question:
-    holdings: Holdings
-    terms: Sequence[int]
-    vector: Floats
-    years: tuple[int, int] | None
-
-    @cached_property
-    def likeness(self) -> Floats:
-        """The cosine between the question and each passage."""
-        return self.holdings.vectors @ self.vector
-
-    @cached_property
-    def closeness(self) -> Values:
-        return np.exp(_SHARPNESS * self.likeness)
-
-    @cached_property
-    def timeliness(self) -> Values:
-        """For each passage, the chance that a document of its years is of the asked ones. 0 if it is undated."""
-        first, last = self.holdings.passages.years.T
-        start, end = self.years or (np.nan, np.nan)
-        overlap = np.minimum(last, end) - np.maximum(first, start) + 1
-        return np.nan_to_num(
-            np.where(overlap > 0, overlap, _YEARS_OFF ** (1 - np.minimum(overlap, 0))) / (last - first + 1)
-        )
-
-    def bm25(self, grouping: Grouping) -> Floats:
-        # A long question would otherwise drown every other signal.
-        scale = min(1, (6 / max(1, len(self.terms))) ** 0.5)
-        return scale * self.holdings.words[grouping].scores(self.terms, self.holdings.size(grouping))
+_SHELF = np.array([1, 1, 1, 0, 1, 1, 1]) / 6  # the boxes to either side
+_LEADERS = 20
 
 
-def _spread(question: Question, values: Values, grouping: Grouping, level: Level) -> Values:
-    """Give each folder the value of its box or code, and each box the value of its best folder."""
-    holdings = question.holdings
-    if grouping == level:
-        return values
-    by_folder = {"box": holdings.box, "code": holdings.code}.get(grouping)
-    values = values if by_folder is None else values[by_folder]
+def _mean(question: Question, grouping: Grouping, kind: int, values: Values, doubt: float = 1) -> Values:
+    """The log of the mean, drawn towards 1. A sum would let much scanning crowd the other boxes out."""
+    scene = question.scene
+    return np.log((scene.totals(grouping, values)[kind] + doubt) / (scene.counts[grouping][kind] + doubt))
+
+
+def words(counted: Counted, question: Question) -> Values:
+    scene = question.scene
+    places = scene.folders if counted in ("folder", "code") else scene.boxes
+    return question.bm25(counted)[scene.holdings.shelving.code[places] if counted == "code" else places]
+
+
+def outstanding_words(question: Question) -> Values:
+    """A weak match counts for more when it is the only one."""
+    return words("box", question) / (question.bm25("box").std() + 0.3)
+
+
+def meaning(level: Level, kind: int, question: Question) -> Values:
+    return _mean(question, level, kind, question.closeness)
+
+
+def timely_meaning(level: Level, kind: int, question: Question) -> Values:
+    """What is gained by counting only those of the asked years."""
+    if question.timeliness is None:
+        return np.zeros(question.scene.sizes[level])
+    timely = question.closeness * (question.timeliness + 1 - question.scene.spans[2])
+    return _mean(question, level, kind, timely) - meaning(level, kind, question)
+
+
+def drift(question: Question) -> Values:
+    """How like the labels are on the whole. One label that fits says more where the others do not."""
+    scene = question.scene
+    return 3 * scene.totals("box", question.likeness)[LABEL] / (scene.counts["box"][LABEL] + 1)
+
+
+def edgeformer(question: Question) -> Values:
+    return question.scene.holdings.categories.scores(question.query.edge, question.scene.boxes)
+
+
+def kin(level: Level, kinship: Kinship, question: Question) -> Values:
+    """What the documents and labels of every folder with the same code, subject or series say."""
+    scene = question.scene
+    totals, counts = scene.totals(kinship, question.relevance), scene.counts[kinship]
+    means = (totals[TITLE] + totals[BODY] + 2) / (counts[TITLE] + counts[BODY] + 2)
+    scores = np.log(means * (totals[LABEL] + 1) / (counts[LABEL] + 1))[scene.of_folder[kinship]]
     if level == "folder":
-        return values
-    best = np.full(holdings.size("box"), values.min(), values.dtype)
-    np.maximum.at(best, holdings.box, values)
-    return best
+        return scores
+    box, sizes = scene.of_folder["box"], scene.counts["folder"].sum(0)
+    return np.log((np.bincount(box, sizes * np.exp(0.7 * scores)) + 0.5) / (np.bincount(box, sizes) + 0.5))
 
 
-def _chosen(question: Question, documents: bool) -> NDArray[np.bool_]:
-    return question.holdings.passages.is_document == documents
+def dates(level: Level, kind: int, question: Question, *, asked: bool = True) -> Values:
+    """Undated containers count as average, so that a year never filters."""
+    scene = question.scene
+    if (timeliness := question.timeliness if asked else question.likely_timeliness) is None:
+        return np.zeros(scene.sizes[level])
+    return np.log((scene.totals(level, timeliness)[kind] + 0.3) / (scene.totals(level, scene.spans[2])[kind] + 0.3))
 
 
-def words(grouping: Grouping, question: Question, level: Level) -> Values:
-    return _spread(question, question.bm25(grouping), grouping, level)
+def share(question: Question) -> Values:
+    """A folder that has many of its box's known documents is probably a thick one."""
+    scene = question.scene
+    box, known = scene.of_folder["box"], scene.counts["folder"][TITLE] + 0.5
+    return np.log(known / np.bincount(box, known)[box])
 
 
-def meaning(grouping: Grouping, documents: bool, question: Question, level: Level) -> Values:
-    """How close the documents, or the descriptions, are. A mean, so that much scanning crowds nothing out."""
-    chosen, total = _chosen(question, documents), partial(question.holdings.total, grouping)
-    usual = np.exp(_SHARPNESS * question.likeness[chosen].mean()) if chosen.any() else 1
-    return _spread(
-        question, np.log((total(question.closeness * chosen) + usual) / (total(chosen) + 1)), grouping, level
+def next_folders(question: Question) -> Values:
+    scene = question.scene
+    totals, counts, box = (
+        scene.totals("folder", question.closeness).sum(0),
+        scene.counts["folder"].sum(0),
+        scene.of_folder["box"],
+    )
+    means, together = (totals + 1) / (counts + 1), box[1:] == box[:-1]
+    return np.log(
+        (np.append(1, np.where(together, means[:-1], 1)) + np.append(np.where(together, means[1:], 1), 1)) / 2
     )
 
 
-def dates(grouping: Grouping, documents: bool, question: Question, level: Level) -> Values:
-    """Undated containers count as average, so that a year never filters."""
-    dated = _chosen(question, documents) & ~np.isnan(question.holdings.passages.years[:, 0])
-    if not (question.years and dated.any()):
-        return np.zeros(question.holdings.size(level))
-    total, usual = partial(question.holdings.total, grouping), question.timeliness[dated].mean() + 0.01
-    share = (total(question.timeliness * dated) + 0.3 * usual) / (total(dated) + 0.3)
-    return _spread(question, np.log(share / usual), grouping, level)
+def _leading(question: Question) -> Values:
+    return np.exp(0.7 * (question.lead - question.lead.max()))
 
 
-def amount(documents: bool, question: Question, level: Level) -> Values:
-    return np.log1p(question.holdings.total(level, _chosen(question, documents)))
+def next_boxes(question: Question) -> Values:
+    boxes, leading = question.scene.boxes, _leading(question)
+    beside = boxes[:, None] + np.arange(len(_SHELF)) - len(_SHELF) // 2
+    places = np.searchsorted(boxes, beside).clip(max=len(boxes) - 1)
+    return np.log(np.where(boxes[places] == beside, leading[places], np.median(leading)) @ _SHELF + 1e-9)
+
+
+def like_boxes(question: Question) -> Values:
+    """How much each box resembles the others that are in the lead."""
+    vectors, leading = question.scene.box_vectors, _leading(question)
+    leaders = np.argsort(-leading)[:_LEADERS]
+    alike = np.exp(5 * vectors @ vectors[leaders].T)
+    alike[leaders, np.arange(len(leaders))] = 1
+    return np.log(alike @ leading[leaders] / leading[leaders].sum())
+
+
+def its_box(question: Question) -> Values:
+    return question.lead[question.scene.of_folder["box"]]
 
 
 @dataclass(frozen=True)
 class Signal:
-    measure: Callable[[Question, Level], Values]
-    box: float  # its default weight at each level
-    folder: float
-    leeway: float = 0.2  # how far an archive's own documents are expected to move that
+    measure: Callable[[Question], Values]
+    weight: float
+    leeway: float = 0.12  # how far an archive's own documents are expected to move that
 
 
-SIGNALS = {
-    "words in the box": Signal(partial(words, "box"), 0.25, 0.1, 0.1),
-    "words in the folder": Signal(partial(words, "folder"), 0.1, 0.2, 0.1),
-    "words under the filing code": Signal(partial(words, "code"), 0.0, 0.1, 0.1),
-    "meaning of the box's documents": Signal(partial(meaning, "box", True), 0.5, 0.3),
-    "meaning of the box's labels": Signal(partial(meaning, "box", False), 0.4, 0.1),
-    "meaning of the folder's documents": Signal(partial(meaning, "folder", True), 0.0, 0.3),
-    "meaning of the folder's label": Signal(partial(meaning, "folder", False), 0.1, 0.5),
-    "meaning under the filing code": Signal(partial(meaning, "code", True), 0.0, 0.2),
-    "dates of the box's documents": Signal(partial(dates, "box", True), 0.6, 0.4, 0.3),
-    "dates on the box's labels": Signal(partial(dates, "box", False), 0.4, 0.2, 0.3),
-    "dates on the folder's label": Signal(partial(dates, "folder", False), 0.0, 0.4, 0.3),
-    "number of labels": Signal(partial(amount, False), 0.0, 0.0),
+# These need nothing but the question.
+OWN = {
+    "words": Signal(partial(words, "box"), 0.03, 0.06),
+    "outstanding words": Signal(outstanding_words, 0.34, 0.06),
+    "people": Signal(partial(words, "people"), 0.07, 0.06),
+    "meaning of titles": Signal(partial(meaning, "box", TITLE), 0.25),
+    "meaning of texts": Signal(partial(meaning, "box", BODY), 0.03),
+    "meaning of labels": Signal(partial(meaning, "box", LABEL), 0.93),
+    "drift of labels": Signal(drift, -1.98),
+    "edgeformer": Signal(edgeformer, 0.09, 0.06),
+    "filing codes": Signal(partial(kin, "box", "code"), 0.35),
+    "subjects": Signal(partial(kin, "box", "subject"), 0.38),
+    "series": Signal(partial(kin, "box", "series"), 0.24),
+    "dates of documents": Signal(partial(dates, "box", TITLE), 0.62),
+    "dates of labels": Signal(partial(dates, "box", LABEL), 0.29),
+    "dates of like documents": Signal(partial(dates, "box", TITLE, asked=False), 0.16),
+    "timely titles": Signal(partial(timely_meaning, "box", TITLE), 0.15),
+    "timely labels": Signal(partial(timely_meaning, "box", LABEL), 0.14),
 }
+# These read `Question.lead`: for boxes that is from the signals above, and for folders from all those of boxes.
+NEIGHBOURS = {"boxes beside it": Signal(next_boxes, 0.31), "boxes like it": Signal(like_boxes, 0.21)}
+FOLDERS = {
+    "its box": Signal(its_box, 0.6),
+    "words": Signal(partial(words, "folder"), 0.07, 0.06),
+    "words under its code": Signal(partial(words, "code"), 0.03, 0.06),
+    "meaning of titles": Signal(partial(meaning, "folder", TITLE), 0.03),
+    "meaning of texts": Signal(partial(meaning, "folder", BODY), 0.03),
+    "meaning of its label": Signal(partial(meaning, "folder", LABEL), 0.57),
+    "filing code": Signal(partial(kin, "folder", "code"), 0.33),
+    "subject": Signal(partial(kin, "folder", "subject"), 0.03),
+    "series": Signal(partial(kin, "folder", "series"), 0.1),
+    "dates of documents": Signal(partial(dates, "folder", TITLE), 0.36),
+    "date of its label": Signal(partial(dates, "folder", LABEL), 0.44),
+    "share of its box": Signal(share, 0.51),
+    "folders beside it": Signal(next_folders, 0.03),
+}
+SIGNALS: dict[Level, dict[str, Signal]] = {"box": OWN | NEIGHBOURS, "folder": FOLDERS}
 
 
-def measure(question: Question, level: Level) -> Floats:
-    """Container x signal."""
-    return np.stack([signal.measure(question, level) for signal in SIGNALS.values()], 1).astype(np.float32)
+def _measured(signals: dict[str, Signal], question: Question) -> Values:
+    return np.array([signal.measure(question) for signal in signals.values()], np.float32).T
+
+
+def measure_boxes(question: Question) -> Values:
+    """Box x signal."""
+    own = _measured(OWN, question)
+    question.lead = own @ np.array([signal.weight for signal in OWN.values()])
+    return np.hstack([own, _measured(NEIGHBOURS, question)])
+
+
+def measure_folders(question: Question, boxes: Values) -> Values:
+    """Folder x signal, given the boxes' scores."""
+    question.lead = boxes
+    return _measured(FOLDERS, question)

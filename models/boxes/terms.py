@@ -1,7 +1,7 @@
 """Words, as BM25 counts them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,12 +15,37 @@ Floats = NDArray[np.float32]
 _COMMON = """a about an and any are as at be but by for from has have i if in into is it its of on or such that the
 their then there these they this to was were will with"""
 _STOP_WORDS = frozenset(_COMMON.split())
+# How people ask, as against what they ask for.
+_REQUEST = re.compile(
+    r"""^(?:(?:i(?:'m|\ am|'d|\ would)?\s+)?(?:find|show\ me|looking\ for|interested\ in|like\ to|want(?:\ to)?|need)
+    (?:\s+(?:find|know|learn|see|read|out)(?:ing)?)*\s+(?:(?:any|all|some)\s+)?
+    (?:(?:documents?|records?|materials?|information|anything)\s+)?
+    (?:(?:that|which)\s+)?(?:(?:describ|mention|discuss|concern|regard|contain|relat)(?:e|es|s|ed|ing)?\s+)?
+    (?:(?:about|on|to)\s+)?)""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
-def stems_of(text: str) -> dict[str, str]:
-    """Each stem of a query, with a word that it came from."""
+def spaced(label: str) -> str:
+    """Labels are often typed without spaces, as in `POL7 Affairs&RelVisits`."""
+    return re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])(?<!Mac)|(?<=[A-Za-z]{3})(?=\d)|(?<=\w)(?=&)|(?<=&)(?=\w)", " ", label)
+
+
+def subjects_of(query: str) -> list[str]:
+    """The query's sentences, less their years and the opening words of a request."""
+    sentences = re.split(r"(?<=[a-z]{3}[.?!])\s+(?=[A-Z])", query, maxsplit=5)
+    return [_undated(_REQUEST.sub("", sentence) or sentence) for sentence in sentences]
+
+
+def _undated(sentence: str) -> str:
+    """Years count as dates. As meaning too, they would make every label of that year seem to fit."""
+    return rest if re.search(r"[^\W\d]", rest := re.sub(r"\b(?:1[5-9]|20)\d\ds?\b", " ", sentence)) else sentence
+
+
+def stems_of(text: str) -> list[tuple[str, str]]:
+    """Each stem of a query, with the word that it came from."""
     words = _words(text)
-    return dict(zip(Stemmer.Stemmer("english").stemWords(words), words, strict=True))
+    return list(zip(Stemmer.Stemmer("english").stemWords(words), words, strict=True))
 
 
 def _words(text: str) -> list[str]:
@@ -42,20 +67,28 @@ class Bm25:
     data: Floats
     indices: Numbers
     indptr: NDArray[np.int64]
+    shape: NDArray[np.int64]  # of its scores
 
     @classmethod
     def of(cls, texts: list[list[int]], terms: int) -> "Bm25":
         import bm25s
 
         if not any(texts):
-            return cls(np.empty(0, np.float32), np.empty(0, np.int32), np.zeros(terms + 1, np.int64))
+            return cls(
+                np.empty(0, np.float32), np.empty(0, np.int32), np.zeros(terms + 1, np.int64), np.array([len(texts)])
+            )
         index = bm25s.BM25(k1=1.2, b=0.75)
         scores = index.build_index_from_ids(list(range(terms)), texts, show_progress=False)
-        return cls(scores["data"], scores["indices"], scores["indptr"])
+        return cls(scores["data"], scores["indices"], scores["indptr"], np.array([len(texts)]))
 
-    def scores(self, terms: Sequence[int], texts: int) -> Floats:
-        total = np.zeros(texts, np.float32)
-        for term in terms:
+    def scores(self, terms: Mapping[int, float], scale: float = 1) -> Floats:
+        """Each of `terms` counts as often as it says."""
+        total = np.zeros(self.shape, np.float32)
+        for term, count in terms.items():
             span = slice(self.indptr[term], self.indptr[term + 1])
-            total[self.indices[span]] += self.data[span]
+            np.add.at(total, self.indices[span], self.data[span] * np.float32(count * scale))
         return total
+
+    def holds(self, term: int, texts: NDArray[np.intp]) -> NDArray[np.bool_]:
+        having = self.indices[self.indptr[term] : self.indptr[term + 1]]
+        return np.searchsorted(having, texts, "right") > np.searchsorted(having, texts)

@@ -19,7 +19,7 @@ _BYTES = faiss.ScalarQuantizer.QT_8bit_direct_signed  # stores int8 vectors as t
 _ADDED = 2**16  # vectors converted to floats at a time
 _LEAST_PER_LIST = 8  # with fewer, the centres would outweigh the vectors
 _MOST_LISTS = 2048
-_LEAST_SCANNED = 10_000
+_LEAST_SCANNED = 640_000  # numbers, of all the vectors that a search compares
 
 
 def _flat(width: int, dtype: np.dtype) -> faiss.Index:
@@ -104,7 +104,7 @@ class FaissIndex(Index):
         if not count:
             return np.zeros(0, np.intp), np.zeros(0, np.float32)
         # The fewer vectors are allowed, the more lists it takes to meet as many. A narrow filter reads them all.
-        for share in (max(self._settings.probed * total, _LEAST_SCANNED, 8 * count) / pool, 1):
+        for share in (max(self._settings.probed * total, _LEAST_SCANNED / self._index.d, 8 * count) / pool, 1):
             options = faiss.SearchParameters(sel=selector)
             if self._has_lists:
                 options = faiss.SearchParametersIVF(sel=selector, nprobe=math.ceil(min(1, share) * self._index.nlist))

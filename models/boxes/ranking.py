@@ -1,0 +1,91 @@
+"""Put a query to the holdings: choose the boxes worth scoring, and turn their signals into probabilities."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fonds.models.boxes.holdings import Holdings, Level, in_bytes
+from fonds.models.boxes.question import Query, Question, Values
+from fonds.models.boxes.scene import Places, Scene
+from fonds.models.boxes.signals import SIGNALS, measure_boxes, measure_folders
+from fonds.models.boxes.terms import Floats
+
+Weights = dict[Level, dict[str, float]]  # by signal
+Nearest = Callable[[NDArray[np.int8], int, NDArray[np.bool_] | None], Places]  # passages, among those allowed
+WHOLE = 6000  # passages: no more than these are all scored
+_PROPOSED = 25  # boxes, by each of words and meaning
+
+
+def default_weights() -> Weights:
+    return {level: {name: signal.weight for name, signal in signals.items()} for level, signals in SIGNALS.items()}
+
+
+def weighed(signals: Values, weights: Weights, level: Level) -> Values:
+    return signals @ np.array([weights[level].get(name, 0) for name in SIGNALS[level]])
+
+
+def softmax(scores: Values, unseen: float = 0) -> Values:
+    """`unseen` containers were not scored, and each counts as a weak one of those that were."""
+    raised = np.exp(scores - scores.max(-1, keepdims=True))
+    return raised / (raised.sum(-1, keepdims=True) + (unseen and unseen * np.quantile(raised, 0.02) / 10))
+
+
+def _best(scores: Floats, count: int) -> Places:
+    matching = np.flatnonzero(scores > 0.4 * scores.max(initial=0))
+    return matching[np.argpartition(-scores[matching], count)[:count]] if len(matching) > count else matching
+
+
+class Stage:
+    """Sets the scene for each query. A span is the boxes of one collection, or all."""
+
+    def __init__(self, holdings: Holdings, nearest: Nearest | None = None) -> None:
+        self.holdings, self._nearest = holdings, nearest or self._exactly
+        self.boxes, self._box = int(holdings.shelving.box[-1]) + 1, holdings.shelving.box[holdings.passages.folder]
+        self._whole = lru_cache(maxsize=8)(lambda span: Scene(holdings, np.arange(span.start, span.stop)))
+
+    @cached_property
+    def _vectors(self) -> Floats:
+        return self.holdings.meanings.passages.astype(np.float32)
+
+    def _exactly(self, vector: NDArray[np.int8], count: int, allowed: NDArray[np.bool_] | None) -> Places:
+        return _best((self._vectors @ vector.astype(np.float32)) * (1 if allowed is None else allowed), count)
+
+    def question(self, query: Query, span: range, least: int = 0) -> Question:
+        """The scene has `least` boxes, if the span has."""
+        holdings, count = self.holdings, max(_PROPOSED, least)
+        first, stop = np.searchsorted(self._box, np.array([span.start, span.stop], self._box.dtype))
+        if stop - first <= WHOLE or len(span) <= 6 * count:
+            return Question(self._whole(span), query)
+        allowed = None if len(span) == self.boxes else (self._box >= span.start) & (self._box < span.stop)
+        passages = self._nearest(in_bytes(query.centred(holdings)), count, allowed)
+        passages = np.append(passages, first + _best(query.bm25(holdings, "passage")[first:stop], count))
+        boxes = np.union1d(
+            self._box[passages], span.start + _best(query.bm25(holdings, "box")[span.start : span.stop], count)
+        )
+        if len(boxes) < count:
+            boxes = np.union1d(boxes, span[:count])
+        return Question(Scene(holdings, boxes), query)
+
+
+@dataclass
+class Ranking:
+    question: Question
+    weights: Weights
+    fame: Floats  # of each box of the holdings: see `mix`
+    span: range
+
+    @cached_property
+    def _boxes(self) -> Values:
+        return weighed(measure_boxes(self.question), self.weights, "box") - self.fame[self.question.scene.boxes]
+
+    @cached_property
+    def folder_scores(self) -> Values:
+        return weighed(measure_folders(self.question, self._boxes), self.weights, "folder")
+
+    def probabilities(self, level: Level) -> Values:
+        """For the scene's containers."""
+        scores = self._boxes if level == "box" else self.folder_scores
+        return softmax(scores, len(scores) * (len(self.span) / len(self.question.scene.boxes) - 1))
