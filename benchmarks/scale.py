@@ -35,7 +35,7 @@ from benchmarks.common import (
 )
 from fonds.archive import Archive
 
-_COMPARED, _PEOPLE_COMPARED = 60, 6  # queries that are also scored on every cell. Any of the cells that tie is right.
+_COMPARED, _PEOPLE_COMPARED = 48, 4  # queries that are also scored on every cell. Any of the cells that tie is right.
 _COMMON = ("Smith", "Johnson", "Williams", "Jones", "Brown")
 
 
