@@ -1,6 +1,7 @@
 """Between Arrow and NumPy without copies, and named arrays in one file that is mapped and never unpickled."""
 
 import os
+import tempfile
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -21,15 +22,12 @@ def _flat(array: pa.Array | NDArray[Any]) -> pa.Array:
 
 def to_bytes(arrays: Mapping[str, pa.Array | NDArray[Any]]) -> memoryview:
     row = pa.record_batch({name: pa.LargeListArray.from_arrays([0, len(a)], _flat(a)) for name, a in arrays.items()})
-
-    def write(sink: pa.NativeFile) -> pa.NativeFile:
-        with pa.ipc.new_file(sink, row.schema) as writer:
+    # Through a file, so that the arrays and their bytes need not be in memory together.
+    with tempfile.NamedTemporaryFile() as scratch:
+        with pa.ipc.new_file(scratch.name, row.schema) as writer:
             writer.write_batch(row)
-        return sink
-
-    data = np.empty(write(pa.MockOutputStream()).size(), np.uint8)  # a stream that grows would take twice the memory
-    write(pa.FixedSizeBufferWriter(pa.py_buffer(data)))
-    return data.data
+        with pa.memory_map(scratch.name) as file:
+            return memoryview(file.read_buffer())
 
 
 class Mapped(dict[str, pa.Array]):

@@ -24,7 +24,7 @@ _MEMORY_PER_WORKER = 1.5 * 2**30
 # A worker is one core. Dask caps none of these libraries, and malloc's default hands memory back too eagerly.
 _WORKER_ENVIRONMENT = dict.fromkeys(
     ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "RAYON_NUM_THREADS"), "1"
-) | {"MALLOC_TRIM_THRESHOLD_": str(2**28), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
+) | {"MALLOC_TRIM_THRESHOLD_": str(2**27), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 _WORKER_ENVIRONMENT["ARROW_DEFAULT_MEMORY_POOL"] = "system"  # its own keeps all that one large task has used
 
 

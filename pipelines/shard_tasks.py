@@ -106,14 +106,13 @@ def _merged(shards: list[Shard], key: str, job: Job) -> ColumnFiles | None:
     opened = [(shard.columns[key], *job.open(shard, key)) for shard in shards]
     if not (parts := [(files, column, kept) for files, column, kept in opened if kept.any()]):
         return None
-    (first, merged, _), kept = parts[0], np.concatenate([kept for _, _, kept in parts])
-    path = first.path
+    (first, column, _), kept = parts[0], np.concatenate([kept for _, _, kept in parts])
+    path, indices = first.path, {}
     if len(parts) > 1 or not kept.all():
-        merged = ColumnShard.merge([column for _, column, _ in parts], kept, names=key.endswith(" name"))
-        path = job.keep(merged.to_bytes(), "arrow")
-    spaces, indices = merged.spaces, {}
-    del merged
-    for space in spaces:
+        path = job.keep(
+            ColumnShard.merge([c for _, c, _ in parts], kept, names=key.endswith(" name")).to_bytes(), "arrow"
+        )
+    for space in column.spaces:
         (kind, quantizer, trained), pieces = job.quantizer(key, space), []
         for files, column, own in parts:
             if own.all() and files.indices[space].quantizer == trained:
