@@ -105,7 +105,7 @@ def example(archive: Archive) -> dict[str, float]:
     cells, (column,) = real_names(archive), columns_of(archive._view, "name")
     exact, every = faiss.IndexFlatL2(64), fonds.open(archive.url, index={"probed": 1})
     for shard in column.shards:
-        exact.add(shard.vectors("vector").astype(np.float32))
+        exact.add(shard.vectors("vector", "name").astype(np.float32))
     vectors = [column.vector("vector", locate_cell(archive._view, cell)[1]) for cell in cells]
     tenths = exact.search(np.array(vectors, np.float32), 11)[0][:, 10]  # the nearest is the example itself
     near = [column.nearest("vector", vector, 11, None)[1][1:] for vector in vectors]

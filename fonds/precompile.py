@@ -20,7 +20,7 @@ if __name__ == "__main__":
     Packed.of([reading.packed]).score(Pattern(("a",)))
     cell = stored(reading) | dict.fromkeys(("cell_id", *BOUNDS), 1)
     shard = ColumnShard.build(table_of("cells", [cell]), names=False)
-    ColumnShard.merge([shard], np.ones(1, bool), names=False).vectors("vector")
+    ColumnShard.merge([shard], np.ones(1, bool), names=False).vectors("vector", "name")
     shard.text.score(TextQuery.of_word("a", name=False), scores := np.zeros(1, np.uint16), scores.copy())
     highest(scores, 1)
     sifting.credit(evidence := np.zeros(1, np.int16), np.zeros(1, np.int32), scores, 0)

@@ -13,7 +13,10 @@ from fonds.lake.storage import Storage
 Parts = dict[str, list[str]]  # by table
 # A hit reads the row group that holds its sheet or its person, so those are small.
 _GROUPS = {"sheets": 128, "people": 1024}
-_STEADY = ("cell_id", "x0", "y0", "x1", "y1", "corners.list.element")  # each value is near one shortly before it
+_ENCODINGS = dict.fromkeys(("cell_id", "x0", "y0", "x1", "y1"), "DELTA_BINARY_PACKED")
+_ENCODINGS |= dict.fromkeys(
+    ("corners.list.element", "unlisted", "guesses.list.element.probability"), "BYTE_STREAM_SPLIT"
+)
 _REPEATING = ["reel", "column", "holds", "reading", "reader", "file", "visibility", "guesses.list.element.text"]
 _REPEATING += ["columns.list.element.name", "columns.list.element.holds"]
 
@@ -25,7 +28,7 @@ def table_of(name: str, rows: Sequence[Row]) -> pa.Table:
 
 def keep_table(storage: Storage, folder: str, table: pa.Table, group: int = 65536, prefix: str = "") -> str:
     """`group` is the number of rows in a row group."""
-    encodings = {path: "DELTA_BINARY_PACKED" for path in _STEADY if path.partition(".")[0] in table.column_names}
+    encodings = {path: how for path, how in _ENCODINGS.items() if path.partition(".")[0] in table.column_names}
     options = {"column_encoding": encodings, "use_dictionary": _REPEATING} if encodings else {}
     pq.write_table(table, sink := pa.BufferOutputStream(), group, compression="zstd", **options)
     return storage.keep(folder, memoryview(sink.getvalue()), ".parquet", prefix)

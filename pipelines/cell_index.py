@@ -63,8 +63,8 @@ class _Refresh:
             uuid.uuid4().hex[:8],
             draft.read("sheets", ["sheet_id", "file", "reel", "rows", "visibility"]),
         )
-        self.rebuilding = self.indices.built_with != settings.for_building
-        if self.rebuilding:
+        self.rebuilding = self.indices.built_with not in ({}, settings.for_building)
+        if self.indices.built_with != settings.for_building:
             self.indices.built_with, self.indices.quantizers = settings.for_building, {}
 
     def _each(

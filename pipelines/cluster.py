@@ -97,6 +97,10 @@ class Cluster(ExitStack):
                 "distributed.scheduler.http.routes": [],
                 "distributed.worker.http.routes": [],
                 "distributed.worker.profile.enabled": False,
+                # These watchers would each take the interpreter from a worker's task many times a second.
+                "distributed.admin.tick.interval": "500ms",
+                "distributed.admin.system-monitor.interval": "5s",
+                "distributed.worker.memory.monitor-interval": "1s",
                 "distributed.worker.memory.pause": False,
                 "temporary-directory": self.enter_context(tempfile.TemporaryDirectory(prefix="fonds-")),
             }

@@ -76,7 +76,7 @@ def _discard_unused(storage: Storage, staged: Staged, *ledgers: Ledger) -> None:
 def _run(paths: Paths, options: Options, settings: Settings, draft: Draft, cluster: Cluster) -> Report:
     found, problems = discover(paths, draft.storage.url)
     before, seen = load_ledger(draft), {file.file for file in found}
-    staged = stage(found, options, before, settings, draft, cluster.progress)
+    staged = stage(found, options, before, settings, draft, cluster)
     read, harvest = _read(staged, holders(before), settings, draft, cluster)
     fresh = {content: record for content, record in read.items() if record.status != "failed"}
     after = settled(amended(before, staged.records, read), holders(before) | fresh)
@@ -92,6 +92,8 @@ def _run(paths: Paths, options: Options, settings: Settings, draft: Draft, clust
         save_ledger(draft, before, after)
         save_problems(draft, list(dict.fromkeys(standing + problems)), after, options.visibility or "public")
         draft.publish()
+        for part in {part for parts in harvest.parts for part in parts.get("sheets", ())} - {*draft.parts("sheets")}:
+            draft.storage.delete(part)  # it was written again with its headings, so no release has ever had it
     _discard_unused(draft.storage, staged, before, after)
 
     problems += [problem for problem in standing if problem.file in seen]

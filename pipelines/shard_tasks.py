@@ -62,7 +62,7 @@ def _built(cells: pa.Table, key: str, job: Job) -> ColumnFiles:
     column, indices = ColumnShard.build(cells, names=key.endswith(" name")), {}
     for space in column.spaces:
         kind, quantizer, path = job.quantizer(key, space)
-        index = kind.build(column.vectors(space), quantizer, job.settings)
+        index = kind.build(column.vectors(space, key.split()[1]), quantizer, job.settings)
         indices[space] = VectorFile(path=job.keep(index.to_bytes(), "index"), quantizer=path)
     readers = sorted(cells["reader"].unique().to_pylist())
     return ColumnFiles(path=job.keep(column.to_bytes(), "arrow"), cells=len(column), readers=readers, indices=indices)
@@ -88,7 +88,7 @@ def _trained(key: str, space: str, count: int, shards: list[Shard], job: Job, wi
         column, usable = job.open(shard, key, withheld)
         if space in column.spaces and len(places := np.flatnonzero(usable)):
             wanted = min(len(places), -(-_SAMPLE * len(places) // count))
-            samples.append(column.vectors(space, np.sort(rng.choice(places, wanted, replace=False))))
+            samples.append(column.vectors(space, key.split()[1], np.sort(rng.choice(places, wanted, replace=False))))
             public += len(places)
     kind = index_class(job.settings.kind)
     if public < job.settings.trained_from:
@@ -119,7 +119,7 @@ def _merged(shards: list[Shard], key: str, job: Job) -> ColumnFiles | None:
                 with job.on_disk(files.indices[space].path) as local:
                     pieces.append(kind.load(local, job.settings))
             else:
-                vectors = column.vectors(space, None if own.all() else np.flatnonzero(own))
+                vectors = column.vectors(space, key.split()[1], None if own.all() else np.flatnonzero(own))
                 pieces.append(kind.build(vectors, quantizer, job.settings))
         indices[space] = VectorFile(path=job.keep(kind.merge(pieces, quantizer).to_bytes(), "index"), quantizer=trained)
     readers = sorted({reader for files, _, _ in parts for reader in files.readers})

@@ -13,7 +13,7 @@ from fonds.lake.schema import VISIBILITIES, Visibility, strictest
 from fonds.lake.storage import Storage, digest
 from fonds.models.forms.template import find_templates
 from fonds.paths import folder_of
-from fonds.pipelines.cluster import Progress
+from fonds.pipelines.cluster import Cluster
 from fonds.pipelines.discovery import Found
 from fonds.pipelines.formats.base import Step
 from fonds.pipelines.formats.registry import FORMATS, SUFFIXES, format_of
@@ -99,7 +99,7 @@ def _inheriting(record: Record, earlier: list[Record], options: Options) -> Reco
 
 
 def stage(
-    files: list[Found], options: Options, ledger: Ledger, settings: Settings, draft: Draft, progress: Progress
+    files: list[Found], options: Options, ledger: Ledger, settings: Settings, draft: Draft, cluster: Cluster
 ) -> Staged:
     staged, changed, by_hash = Staged(), {}, defaultdict(list)
 
@@ -121,8 +121,11 @@ def stage(
     for record in ledger.values():
         by_hash[record.hash].append(record)
     with ThreadPoolExecutor(4) as pool:
-        for done, result in enumerate(pool.map(_copied, changed, changed.values(), repeat(draft.storage)), 1):
-            progress("Copying files", done, len(changed))
+        copied = pool.map(_copied, changed, changed.values(), repeat(draft.storage))
+        if {found.size for found in changed} - {record.size for record in ledger.values()}:
+            cluster.start()  # something is surely new, and the workers can start while it is copied
+        for done, result in enumerate(copied, 1):
+            cluster.progress("Copying files", done, len(changed))
             if isinstance(result, Problem):
                 staged.problems.append(result)
             else:

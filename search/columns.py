@@ -78,7 +78,7 @@ class Column:
 
     def vector(self, space: str, place: int) -> Matrix:
         ((shard, _, own),) = self._by_shard(np.array([place]))
-        return self._having(shard, space).vectors(space, own)[0]
+        return self._having(shard, space).vectors(space, self.holds, own)[0]
 
     @cached_property
     def _run_of_sheet(self) -> Places:

@@ -7,8 +7,8 @@ import numpy as np
 
 from fonds.errors import BadInputError
 from fonds.models.handwriting.alphabet import words
-from fonds.models.handwriting.frames import Packed, Pattern
-from fonds.models.handwriting.vectors import Vectors, vectors_of
+from fonds.models.handwriting.frames import Bytes, Packed, Pattern
+from fonds.models.handwriting.vectors import vectors_of
 from fonds.search.cells import Scored, Scorer
 from fonds.search.columns import Column, columns_of
 from fonds.search.layout import layout_of, sheets_of
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Example:
     texts: dict[str, float]  # what it may say
-    vector: Vectors
+    packed: Bytes
     cell_id: int | None = None
 
 
@@ -45,7 +45,7 @@ def locate_cell(view: View, cell_id: int) -> tuple[Column, int]:
 
 
 def _scored(example: Example, pool: Pool, limit: int) -> Scored:
-    cells, _ = pool.nearest("vector", example.vector, limit)
+    cells, _ = pool.nearest("vector", vectors_of(Packed.of([example.packed]), pool.column.holds)[0], limit)
     same = np.zeros(len(cells))
     for text, chance in example.texts.items():
         if typed := tuple(words(text)):
@@ -54,9 +54,9 @@ def _scored(example: Example, pool: Pool, limit: int) -> Scored:
 
 
 def by_cell(column: Column, place: int, limit: int) -> Scorer:
-    (row,) = column.table(np.array([place]), ["reading", "guesses"]).to_pylist()
+    (row,) = column.table(np.array([place]), ["reading", "guesses", "probabilities"]).to_pylist()
     texts = {guess["text"]: guess["probability"] for guess in row["guesses"]} or {row["reading"]: 1}
-    example = Example(texts, column.vector("vector", place), int(column.ids(np.array([place]))[0]))
+    example = Example(texts, np.frombuffer(row["probabilities"], np.uint8), int(column.ids(np.array([place]))[0]))
     return lambda pools: [_scored(example, pool, limit) for pool in pools]
 
 
@@ -65,8 +65,6 @@ def by_image(view: View, image: "Grey", limit: int) -> Scorer:
 
     def scored(pool: Pool) -> Scored:
         (reading,) = read_column(_reader(view).frames([image], pool.column.holds), pool.column.holds)
-        return _scored(
-            Example(reading.guesses or {reading.text: 1}, vectors_of(Packed.of([reading.packed]))[0]), pool, limit
-        )
+        return _scored(Example(reading.guesses or {reading.text: 1}, reading.packed), pool, limit)
 
     return lambda pools: [*map(scored, pools)]

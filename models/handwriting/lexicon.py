@@ -15,7 +15,7 @@ Trie = tuple[Bytes, Numbers, Numbers, Numbers, Scores]  # by node, in depth-firs
 
 LONGEST = 40
 _CLASS_OF_BYTE = np.array([max(0, CHARACTERS.find(chr(byte))) for byte in range(256)], np.uint8)
-_NEGLIGIBLE = 1e-3  # beside the likeliest text so far
+_NEGLIGIBLE = 3e-3  # beside the likeliest text so far
 
 
 @njit(cache=True)
@@ -51,31 +51,37 @@ def _search(trie: Trie, weights: Scores, frames: Frames, bar: float, best: Score
     letters, depths, skips, ends, heaviest = trie
     length = len(frames)
     # For each length of prefix and each frame: the prefix is spelled and over; or it is over or still showing.
-    after, either = np.zeros((LONGEST + 1, length + 1)), np.zeros((LONGEST + 1, length + 1))
+    reached, totals = np.zeros((LONGEST + 1, 2, length + 1)), np.zeros(LONGEST + 1)
     spelled, silent = np.zeros(LONGEST + 1, np.uint8), np.zeros(length)
-    by_class = np.ascontiguousarray(frames.T)
-    after[0, 0] = either[0, 0] = 1
+    by_class, tops = np.empty((FIRST_MARK, length)), np.zeros(FIRST_MARK)
+    reached[0, :, 0] = 1
     for t in range(length):
         silent[t] = frames[t, BLANK] + frames[t, SPACE]
         for mark in range(FIRST_MARK, CLASSES):
             silent[t] += frames[t, mark]
-        after[0, t + 1] = either[0, t + 1] = after[0, t] * silent[t]
+        for letter in range(FIRST_MARK):
+            by_class[letter, t], tops[letter] = frames[t, letter], max(tops[letter], frames[t, letter])
+        reached[0, 0, t + 1] = reached[0, 1, t + 1] = reached[0, 0, t] * silent[t]
+        totals[0] += reached[0, 0, t]
     node = 0
     while node < len(letters):
-        letter, depth, begun = letters[node], depths[node], 0.0
-        doubled = letter == spelled[depth - 1]  # then a blank must come between
-        for t in range(length):  # most nodes are given up after this sum, which the processor does in parallel
-            begun += (after[depth - 1, t] if doubled else either[depth - 1, t]) * by_class[letter, t]
-        if begun * heaviest[node] < bar * _NEGLIGIBLE:
+        letter, depth, begun = np.uint64(letters[node]), np.uint64(depths[node]), 0.0
+        above, least, weight = depth - np.uint64(1), bar * _NEGLIGIBLE, heaviest[node]
+        way = np.uint64(letter != spelled[above])  # a doubled letter needs a blank between
+        # Most nodes are given up on this bound, or after the sum, which the processor does in parallel.
+        for t in range(length if tops[letter] * totals[above] * weight >= least else 0):
+            begun += reached[above, way, t] * by_class[letter, t]
+        if begun * weight < least:
             node = skips[node]
             continue
-        spelled[depth], showing, past = letter, 0.0, 0.0
+        spelled[depth], showing, past, total = letter, 0.0, 0.0, 0.0
         for t in range(length):
-            arriving = after[depth - 1, t] if doubled else either[depth - 1, t]
-            showing, past = (showing + arriving) * by_class[letter, t], (showing + past) * silent[t]
-            after[depth, t + 1], either[depth, t + 1] = past, showing + past
+            showing, past = (showing + reached[above, way, t]) * by_class[letter, t], (showing + past) * silent[t]
+            reached[depth, 0, t + 1], reached[depth, 1, t + 1] = past, showing + past
+            total += showing + past
+        totals[depth] = total
         if ends[node] >= 0:
-            chance, weakest = either[depth, length], 0
+            chance, weakest = reached[depth, 1, length], 0
             worth = chance * weights[ends[node]]
             for place in range(len(best)):
                 if best[place, 2] < best[weakest, 2]:

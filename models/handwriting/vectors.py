@@ -40,5 +40,7 @@ def _vectors(data: Bytes, offsets: NDArray[np.int64], directions: NDArray[np.flo
     return vectors
 
 
-def vectors_of(packed: Packed) -> Vectors:
-    return _vectors(packed.data, packed.offsets, _DIRECTIONS)
+def vectors_of(packed: Packed, holds: str = "name") -> Vectors:
+    """Other columns say far fewer things than one of names, and half the bytes tell those apart."""
+    vectors = _vectors(packed.data, packed.offsets, _DIRECTIONS)
+    return vectors if holds == "name" else vectors[:, : DIMENSIONS // 2].copy()

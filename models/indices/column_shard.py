@@ -112,7 +112,7 @@ class ColumnShard:
         """The kinds of vector that its cells have."""
         return ("vector", "profile") if "profile" in self.cells.column_names else ("vector",)
 
-    def vectors(self, space: str, places: Places | None = None) -> Matrix:
+    def vectors(self, space: str, holds: str, places: Places | None = None) -> Matrix:
         name = "profile" if space == "profile" else "probabilities"
         column = pa.chunked_array([self.cells[name] if places is None else self.take(name, places)])
-        return matrix_of(column, np.float32) if space == "profile" else vectors_of(Packed(*bytes_of(column)))
+        return matrix_of(column, np.float32) if space == "profile" else vectors_of(Packed(*bytes_of(column)), holds)

@@ -33,13 +33,16 @@ _LEVELS = np.array([0, 0.006, 0.012, 0.025, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 0.85
 _WORD_GAINS = np.minimum(CLEAR + np.log(_LEVELS.clip(0.003)) / UNIT, CLEAR + np.arange(-14, 1)).round().astype(int)
 _STEP = 0.68  # of a pair's ln probability, in one unit of weight
 _CERTAIN = 13  # the weight of a pair that is
-_FAINT, _EXPLAINED = 0.004, 9.0  # a pair less likely is not listed, nor any pair of a word with a higher ln fit
+# A pair that is less likely is not listed, nor any pair of a word with a higher ln fit. Names are given more room.
+_OF_NAME, _OF_VALUE = (0.004, 9.0), (0.025, 5.0)
 _MOST_WEIGHT = 2.0  # a word that the lists favour more is among the reader's own guesses wherever it is likely
 _AT_A_TIME = 2**13
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _pairs(data: Bytes, offsets: Places, unlisted: NDArray[np.float32]) -> tuple[Places, NDArray[np.int32], Bytes]:
+def _pairs(
+    data: Bytes, offsets: Places, unlisted: NDArray[np.float32], faint: float, explained: float
+) -> tuple[Places, NDArray[np.int32], Bytes]:
     ends, most = np.empty(len(unlisted), np.intp), len(unlisted) * PAIRS  # most of that room is never touched
     terms, weights = np.empty(most + 1, np.int32), np.empty(most, np.uint8)
     state, (counts, listed), best, size = new_state(), new_tally(), np.zeros(PAIRS, np.uint8), 0
@@ -49,7 +52,7 @@ def _pairs(data: Bytes, offsets: Places, unlisted: NDArray[np.float32]) -> tuple
             at, found, expected, fit = count_word(data, at, end, at == offsets[cell], state, (counts, listed))
             fit -= np.log(unlisted[cell] + 1e-30)
             for pair in listed[:found]:
-                if counts[pair] > _FAINT and fit < _EXPLAINED:  # the word's fit is shared out among its pairs
+                if counts[pair] > faint and fit < explained:  # the word's fit is shared out among its pairs
                     worth = np.log(min(counts[pair], 1.0)) - 2 * fit / max(2.0, expected)
                     weight = min(_HEAVIEST, round(_CERTAIN + worth / _STEP))
                     if weight > best[pair]:
@@ -99,8 +102,9 @@ class TextIndex:
 
     @classmethod
     def build(cls, packed: Packed, unlisted: NDArray[np.float32], guesses: pa.ListArray, *, names: bool) -> "TextIndex":
+        bars = _OF_NAME if names else _OF_VALUE
         steps = (slice(start, start + _AT_A_TIME) for start in range(0, len(packed), _AT_A_TIME))
-        found = (_pairs(packed.data, packed.offsets[step.start :], unlisted[step].copy()) for step in steps)
+        found = (_pairs(packed.data, packed.offsets[step.start :], unlisted[step].copy(), *bars) for step in steps)
         parts = [Postings.build(ends, terms, weights, _BITS) for ends, terms, weights in found]
         return cls(_index_words(guesses, initials=names), parts[0] if len(parts) == 1 else Postings.merge(parts))
 

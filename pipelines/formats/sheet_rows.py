@@ -1,5 +1,6 @@
 """On a worker: from a scan's bytes to its rows of `scans`, `sheets`, `headings` and `cells`."""
 
+import gc
 import math
 from functools import lru_cache
 from pathlib import PurePosixPath
@@ -24,6 +25,7 @@ from fonds.pipelines.records import Contents, Problem, Source
 
 @lru_cache(maxsize=2)
 def _reader(lake: str, model: str) -> Reader:
+    gc.set_threshold(100_000)  # a sheet makes many small objects and no cycles, and the word lists are long to walk
     return Reader(Storage(lake).read(model))
 
 
@@ -47,8 +49,8 @@ def stored(reading: Reading) -> Row:
 
 
 def _cell_row(cell: Cell, sheet: int, registration: Registration, scan: Decoded, step: SheetStep) -> Row:
-    column = registration.template.columns[cell.column - 1]
-    x0, y0, x1, y1 = np.rint((cell.bounds + 0.5) * scan.shrink).astype(int).tolist()
+    column, shrink = registration.template.columns[cell.column - 1], scan.shrink
+    x0, y0, x1, y1 = [round((bound + 0.5) * shrink) for bound in cell.bounds.tolist()]
     return stored(cell.reading) | {
         "cell_id": cell_id(sheet, cell.row, cell.column),
         "row": cell.row,
