@@ -44,7 +44,7 @@ def _boosted(schema: tantivy.Schema, terms: list[int], boosts: list[int]) -> tan
 def main(folder: str) -> dict[str, float]:
     archive = large_lake(int(sys.argv[1]) if sys.argv[1:] else 4_000_000)
     (column,), figures, ours, theirs, same = columns_of(archive._view, "name"), {}, {}, {}, []
-    vectors = np.concatenate([shard.vectors("vector", "name") for shard in column.shards[:3]])[:COUNT]
+    vectors = np.concatenate([shard.vectors("vector", "name") for shard in column.shards[-3:]])[:COUNT]
     references = PermutationIndex.train(vectors, len(vectors), PAPER)
     with timed(figures, "making_terms_s"):
         orders = nearest_references(vectors, references, PAPER.listed)

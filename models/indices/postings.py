@@ -17,6 +17,7 @@ Entries = NDArray[np.uint16]
 Places = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Terms = NDArray[np.integer]
+_DENSE = 2**20  # terms under this can serve as their own places
 _SAVED = ("terms", "starts", "entries", "shape")
 
 
@@ -119,14 +120,6 @@ def highest(scores: Entries, count: int, allowed: Mask | None = None) -> Places:
     return found[np.argsort(~scores[found], kind="stable")[:count]]
 
 
-def _renumbered(terms: Terms) -> tuple[Terms, Terms]:
-    """The distinct terms, and each one's place among them."""
-    if terms.max(initial=0) >= 2**20:
-        return np.unique(terms, return_inverse=True)
-    used = np.bincount(terms) > 0
-    return np.flatnonzero(used), (np.cumsum(used, dtype=np.int32) - 1)[terms]
-
-
 @dataclass(frozen=True)
 class Postings:
     terms: Terms  # those that any item has, in order
@@ -145,12 +138,14 @@ class Postings:
         starts = np.append(0, np.cumsum(lists[:, 0]))
         lists[:, 0], lists[:, 1] = starts[:-1], 0
         fill(lists, entries := np.empty(starts[-1], np.uint16))
-        return cls(terms.astype(np.int32), starts.astype(np.uint32), entries, items, bits)
+        used = np.diff(starts) > 0
+        return cls(terms[used].astype(np.int32), starts[np.append(used, True)].astype(np.uint32), entries, items, bits)
 
     @classmethod
     def build(cls, ends: Places, terms: Terms, weights: NDArray[np.uint8], bits: int) -> "Postings":
         """`terms` and `weights` are given item by item, and `ends` says where each item's end."""
-        used, numbers = _renumbered(terms)
+        most = int(terms.max(initial=0))
+        used, numbers = (np.arange(most + 1), terms) if most < _DENSE else np.unique(terms, return_inverse=True)
         numbers = numbers.astype(np.int32, copy=False)
         return cls._filled(lambda *out: _put_items(ends, numbers, weights, bits, *out), used, len(ends), bits)
 
