@@ -1,7 +1,7 @@
 """The next release, while a run is making it. Readers see none of it until it is published."""
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from datetime import UTC, datetime
 
@@ -18,6 +18,7 @@ from fonds.lake.schema import RELEASED
 from fonds.lake.snapshot import Row, Snapshot, dataset_of, may_hold
 from fonds.lake.storage import Storage
 
+CHECKPOINTS = "checkpoints"  # the folder for what a run keeps in case it is cut short
 Change = Callable[[pa.Table], pa.Table]
 
 
@@ -72,6 +73,8 @@ class Draft(Snapshot):
         release.number, release.published = start.number + 1, datetime.now(UTC).isoformat(timespec="seconds")
         publish(self.storage, release)
         self._start = deepcopy(release)
+        with suppress(OSError):
+            self.storage.fs.rm(self.storage.path(CHECKPOINTS), recursive=True)
 
 
 @contextmanager

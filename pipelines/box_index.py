@@ -1,6 +1,7 @@
 """Build the index that ranks boxes and folders, and train its models when they have gone stale."""
 
 import json
+import logging
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ from fonds.pipelines.encoding import (
 from fonds.pipelines.passages import Shelf, shelf_of
 from fonds.settings import IndexSettings, Settings
 
+log = logging.getLogger(__name__)
 _NEW = 0.1  # the share of new passages at which the models are trained again
 
 
@@ -63,8 +65,8 @@ def _build(views: list[str], snapshot: Snapshot) -> dict[str, dict[str, Any]]:
 def _refresh_models(draft: Draft, shelf: Shelf, settings: Settings, cluster: Cluster) -> None:
     """They are kept while little is new. They never outlive anything that they learned from."""
     storage, old = draft.storage, draft.release.indices.get("ranking", {})
-    lessons = {text_key(f"{passage.source['container_id']} {passage.text}") for passage in shelf.listed}
-    if old.get("recipe") == training_recipe(settings):
+    lessons = {text_key(f"{p.source['container_id']} {p.years} {p.source.get('code')} {p.text}") for p in shelf.listed}
+    if old.get("recipe") == training_recipe(settings) and "owed" not in old:
         learned = set(load_table(storage, old["learned"])["key"].to_pylist())
         if learned <= lessons and len(lessons - learned) <= _NEW * len(learned):
             return
@@ -74,8 +76,8 @@ def _refresh_models(draft: Draft, shelf: Shelf, settings: Settings, cluster: Clu
         "Training the ranking", box_training.train, steps, 1, draft.snapshot(), settings, gpu=True
     ):
         trained |= result
-    if checkpoint := trained.pop("checkpoint", None):
-        storage.delete(str(checkpoint))
+    if "owed" in trained:
+        log.warning("%s. It is tried again when an inventory next changes.", trained["owed"])
     draft.release.indices["ranking"] = trained | {
         "fame": storage.keep(BOX_INDICES, json.dumps(trained["fame"]).encode(), ".json"),
         "learned": keep_table(storage, BOX_INDICES, pa.table({"key": pa.array(sorted(lessons), pa.string())})),
@@ -84,7 +86,7 @@ def _refresh_models(draft: Draft, shelf: Shelf, settings: Settings, cluster: Clu
 
 
 def refresh_box_index(draft: Draft, settings: Settings, cluster: Cluster) -> None:
-    """The public index and every model are made from public rows alone. Staff get a second index if need be."""
+    """The public index and every model come from what the public sees. Staff get a second index if need be."""
     pin_encoder(draft, settings)
     refresh_summaries(draft, settings.rewriter, cluster)
     indices, models, summaries = draft.release.indices, draft.release.models, summaries_in(draft)

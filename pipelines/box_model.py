@@ -45,8 +45,9 @@ class Worded:
         return Holdings.of(self.shelf.shelving, self.shelf.passages, self.wording(self.embed))
 
     def titles(self) -> list[mix.Title]:
+        era = self.shelf.passages.era
         return [
-            mix.Title(passages, query_of(title, self.vocabulary, self.encode)[0])
+            mix.Title(passages, query_of(title, self.vocabulary, era, self.encode)[0])
             for passages, title in self.shelf.titles
         ]
 

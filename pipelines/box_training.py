@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from fonds.errors import FondsError
+from fonds.lake.draft import CHECKPOINTS
 from fonds.lake.snapshot import Snapshot
 from fonds.lake.storage import digest
 from fonds.models.boxes.edgeformer.graph import Edge, Graph
@@ -51,19 +53,19 @@ def _train_edgeformer(shelf: Shelf, snapshot: Snapshot, settings: Settings) -> d
 
     storage, graph = snapshot.storage, Graph.of(graph_edges(shelf))
     checkpoint = (
-        f"checkpoints/{digest(repr((graph.texts, graph.categories.tolist(), settings.edgeformer)).encode())[:32]}.pt"
+        f"{CHECKPOINTS}/{digest(repr((graph.texts, graph.categories.tolist(), settings.edgeformer)).encode())[:32]}.pt"
     )
-    edgeformer = Edgeformer(graph, settings.edgeformer)
+    try:
+        edgeformer = Edgeformer(graph, settings.edgeformer)
+    except FondsError as error:  # the rest of the run, which may be withholding something, must go on
+        return {"owed": f"Edgeformer was not trained: {error}"}
     saved = storage.read(checkpoint) if storage.exists(checkpoint) else None
     progress = edgeformer.train(
         TRAINING_SHARE * settings.training_seconds, saved, lambda data: storage.write(checkpoint, data)
     )
     files = zip(edgeformer.exported(), (".onnx", ".json"), strict=True) if is_kept(progress.helped, settings) else ()
     trained = {"epochs": progress.epochs, "best_epoch": progress.best_epoch, "helped": progress.helped}
-    return {
-        "edgeformer": trained | {"files": [storage.keep("models", *file) for file in files]},
-        "checkpoint": checkpoint,
-    }
+    return {"edgeformer": trained | {"files": [storage.keep("models", *file) for file in files]}}
 
 
 def train(steps: list[str], snapshot: Snapshot, settings: Settings) -> dict[str, Any]:

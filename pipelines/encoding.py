@@ -1,6 +1,7 @@
 """Keep the text models in the lake, and what they have made of each text, so that nothing is worked out twice."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+import logging
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import platformdirs
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fonds.errors import FondsError
 from fonds.lake.draft import Draft
 from fonds.lake.parts import keep_table, load_table
 from fonds.lake.snapshot import Snapshot
@@ -69,7 +71,8 @@ def _remember(
     keyed = {text_key(text): text[: max(FIRST_PAGE, MAX_CHARACTERS)] for text in texts}
     for batch, values in work([keyed[key] for key in sorted(keyed) if key not in known]):
         known |= zip(map(text_key, batch), values, strict=True)
-    table = pa.table({"key": sorted(keyed), "value": [known[key] for key in sorted(keyed)]})
+    keys = sorted(keyed.keys() & known.keys())
+    table = pa.table({"key": keys, "value": [known[key] for key in keys]})
     draft.release.indices[memory] = {"path": keep_table(draft.storage, BOX_INDICES, table), "model": model}
 
 
@@ -111,9 +114,14 @@ def refresh_summaries(draft: Draft, model: str | None, cluster: Cluster) -> None
         draft.release.indices.pop("summaries", None)
         return
     texts = draft.distinct("documents", "text", pc.field("text").is_valid())
-    _remember(
-        draft, "summaries", model, texts, lambda new: cluster.each("Rewriting texts", rewrite, new, 8, model, gpu=True)
-    )
+
+    def work(new: list[str]) -> Iterator[tuple[list[str], list[str]]]:
+        try:
+            yield from cluster.each("Rewriting texts", rewrite, new, 8, model, gpu=True)
+        except FondsError as error:  # the rest of the run must go on
+            logging.getLogger(__name__).warning("Some texts stand as they are, not rewritten: %s.", error)
+
+    _remember(draft, "summaries", model, texts, work)
 
 
 def summaries_in(snapshot: Snapshot) -> Callable[[str], str]:

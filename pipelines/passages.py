@@ -1,7 +1,7 @@
 """Lay the catalogue out as the passages that the box ranking reads, for the public or for staff."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -109,6 +109,26 @@ def _numbered(folders: list[Row], key: Callable[[Row], Hashable]) -> Numbers:
     return np.array([numbers.setdefault(each, len(numbers)) for each in keys], np.int32)
 
 
+def _in_shelf_order(containers: list[Row]) -> list[Row]:
+    """By box and folder. Where two boxes have one number, the numbering restarts, and series come first."""
+    boxes = [row for row in containers if row["level"] == "box"]
+    numbers = Counter((box["collection"], box["box"]) for box in boxes)
+    restarting = {collection for (collection, _), count in numbers.items() if count > 1}
+    place = {
+        box["box_id"]: (
+            box["collection"],
+            natsort_key((box["series"] or "") * (box["collection"] in restarting)),
+            natsort_key(box["box"]),
+            box["box_id"],
+        )
+        for box in boxes
+    }
+    return sorted(
+        containers,
+        key=lambda c: (place[c["box_id"]], natsort_key(c["folder"] or ""), c["label"] or "", c["container_id"]),
+    )
+
+
 def links_of(edges: Iterable[Row]) -> Links:
     links: Links = defaultdict(lambda: defaultdict(list))
     for edge in edges:
@@ -119,16 +139,7 @@ def links_of(edges: Iterable[Row]) -> Links:
 def lay_out(
     containers: list[Row], documents: list[Row], links: Links, summary: Callable[[str], str], *, staff: bool = False
 ) -> Shelf:
-    containers = sorted(
-        containers,
-        key=lambda c: (
-            c["collection"],
-            natsort_key(c["box"]),
-            c["box_id"],
-            natsort_key(c["folder"] or ""),
-            c["container_id"],
-        ),
-    )
+    containers = _in_shelf_order(containers)
     inside = defaultdict[int, list[Passage]](list)
     for document in sorted(documents, key=lambda row: row["document_id"]):
         inside[document["container_id"]] += _of_document(document, links.get(document["document_id"], {}), summary)

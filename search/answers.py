@@ -36,8 +36,8 @@ def year_span(year: Years) -> tuple[int, int]:
     if isinstance(year, range):
         year = (year[0], year[-1]) if year else ()
     text = "-".join(map(str, year)) if isinstance(year, list | tuple) else str(year)
-    if not (span := years_in(text)) or re.search(r"\d{5}", text):
-        raise BadInputError(f"{year!r} is not a year or a range of years, such as 1964 or 1960-1965.")
+    if not (span := years_in(text)) or any(not years_in(n) or len(n) > 4 for n in re.findall(r"\d{4,}", text)):
+        raise BadInputError(f"{year!r} is not a year from 1500 to 2099 or a range of them, such as 1964 or 1960-1965.")
     return span
 
 

@@ -57,6 +57,7 @@ class _Index:
             ranking["weights"],
             numbers["fame"],
         )
+        self.era = self.stage.holdings.passages.era
         self.encode = Encoder(*map(view.storage.read, (models["encoder"], models["tokenizer"]))).encode
         files = ranking.get("edgeformer", {}).get("files")
         self.embed = Encoder(*map(view.storage.read, files)).encode if files else None
@@ -81,14 +82,18 @@ def _index(view: View) -> _Index | None:
     return _Index(view, pinned) if pinned else None
 
 
-def ask(view: View, text: str, year: Years | None, collection: str | None, limit: int) -> Asked | None:
+def ask(
+    view: View, text: str, year: Years | None, collection: str | None, limit: int, *, documents: bool = False
+) -> Asked | None:
     text, years = checked_text(text, MAX_QUERY), None if year is None else year_span(year)
     if (index := _index(view)) is None:
         return None
     if collection is not None and collection not in index.spans:
         raise BadInputError(f"There is no collection {collection!r}. There are: {', '.join(index.spans)}.")
     span = range(index.stage.boxes) if collection is None else index.spans[collection]
-    query, words = query_of(text, index.vocabulary, index.encode, index.embed, years)
+    query, words = query_of(text, index.vocabulary, index.era, index.encode, index.embed, years)
     return Asked(
-        Ranking(index.stage.question(query, span, limit), index.weights, index.fame, span), words, index.tables
+        Ranking(index.stage.question(query, span, limit, documents=documents), index.weights, index.fame, span),
+        words,
+        index.tables,
     )

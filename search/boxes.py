@@ -99,7 +99,7 @@ def find_boxes(
 
 
 def find_documents(view: View, query: str, collection: str | None, limit: int) -> pa.Table:
-    if not (asked := ask(view, query, None, collection, limit)):
+    if not (asked := ask(view, query, None, collection, limit, documents=True)):
         return with_note(_DOCUMENT.empty_table(), NO_BOXES)
     scene = asked.ranking.question.scene
     strengths = np.where(scene.kind == LABEL, -np.inf, _once_each(asked))

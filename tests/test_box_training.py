@@ -112,6 +112,11 @@ def test_a_large_archive_scores_a_few_boxes_and_finds_the_same(tmp_path, monkeyp
     words = [word for subject in SUBJECTS for word in subject.split()]
     labels = [f"{one} {other}" for one in words for other in words[::2] if one < other]
     rows = [{"box": n, "folder": 1, "folder_label": label} for n, label in enumerate(labels, 1)]
+    rows += [
+        {"box": 9, "folder": 1, "title": "Coffee memo"},
+        {"box": 99, "title": "Coffee", "date": 1850},
+        {"box": 1, "title": "Coffee", "date": 1950},
+    ]
     archive = fonds.open(tmp_path / "lake")
     archive.ingest([written("a.csv", rows)], collection="a")
     archive.ingest([written("b.csv", rows[::-1])], collection="b")
@@ -128,10 +133,15 @@ def test_a_large_archive_scores_a_few_boxes_and_finds_the_same(tmp_path, monkeyp
         assert found["label"][0] in exact["label"] and set(found["collection"].to_pylist()) <= set(name or "ab")
         assert 0.5 < found["probability"][0].as_py() / exact["probability"][0].as_py() < 2
     assert len(archive.boxes("qqq", limit=60)) == 60
+    assert "Coffee memo" in archive.documents("coffee beans")["title"].to_pylist()
+    assert "99" in archive.boxes("coffee", year=1850)["box"].to_pylist()
 
 
 def test_eval_boxes_scores_titles_and_topics_and_writes_runs(tmp_path):
-    inventory, options = written("all.csv", documents(90)), ("--draws", "2", "--format", "json")
+    inventory, options = (
+        written("all.csv", (row | {"box": f"Box {row['box']}"} for row in documents(90))),
+        ("--draws", "2", "--format", "json"),
+    )
     result = run("eval", "boxes", inventory, "--sample", "even", "--sample", "uneven", "--graphs", "none", *options)
     assert result.returncode == 0, result.stderr
     scores = {(row["sample"], row["system"]): row for row in json.loads(result.stdout)}
@@ -161,3 +171,12 @@ def test_rewritten_texts_are_kept_in_the_lake(tmp_path):
     ]
     assert summary.as_py() not in ("", page) and "Rewriting texts" not in told
     assert archive.boxes("shipping accident")["box"][0].as_py() == "1"
+
+
+def test_a_model_that_cannot_be_loaded_does_not_stop_an_ingest(tmp_path, caplog):
+    (nowhere := tmp_path / "empty").mkdir()
+    archive = fonds.open(tmp_path / "lake", edgeformer={"backbone": str(nowhere)}, rewriter=str(nowhere))
+    rows = [*documents(204), {"box": 7, "title": "Resolution 1514", "date": 1960, "text": "Want ads"}]
+    assert archive.ingest(written("all.csv", [*rows, {"box": 8, "title": "Resolution 1541"}]), collection="town").ok
+    assert "Edgeformer was not trained" in caplog.text and "not rewritten" in caplog.text
+    assert [archive.boxes(f"Resolution {number}")["box"][0].as_py() for number in (1514, 1541)] == ["7", "8"]

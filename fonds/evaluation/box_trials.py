@@ -111,13 +111,13 @@ def _edgeformer(
 def _mixed(
     worded: Worded, queries: Sequence[str], years: Sequence[Span | None], level: Level, seconds: float
 ) -> Iterator[tuple[str, Scores]]:
-    mix, stage = worded.fit(seconds), Stage(worded.holdings())
+    mix, stage, era = worded.fit(seconds), Stage(worded.holdings()), worded.shelf.passages.era
     span, size = range(stage.boxes), len(worded.shelf.boxes if level == "box" else worded.shelf.folders)
     for name, hints in ((MIX, [None] * len(queries)), (MIX_WITH_YEAR, years))[: 1 + any(years)]:
         scores = np.zeros((len(queries), size))
         for row, text, hint in zip(scores, queries, hints, strict=True):
             question = stage.question(
-                query_of(text, worded.vocabulary, worded.encode, worded.embed, hint)[0], span, 100
+                query_of(text, worded.vocabulary, era, worded.encode, worded.embed, hint)[0], span, 100
             )
             row[question.scene.containers(level)] = Ranking(question, mix.weights, mix.fame, span).probabilities(level)
         yield name, scores

@@ -17,7 +17,7 @@ from fonds.pipelines.catalogue import catalogue
 from fonds.pipelines.edges import edges_of
 from fonds.pipelines.encoding import converted_encoder
 from fonds.pipelines.formats.inventory import InventoryStep
-from fonds.pipelines.identity import is_document
+from fonds.pipelines.identity import box_keys, is_document, number_of
 from fonds.pipelines.passages import Shelf, lay_out, links_of
 from fonds.pipelines.records import Source
 
@@ -54,6 +54,11 @@ def read_collection(paths: Sequence[Path]) -> Collection:
         entries += table_of("entries", rows).to_pylist()
     if len(names := {entry["collection"] for entry in entries}) != 1:
         raise BadInputError(f"The inventories must describe one collection, and describe {len(names)}.")
+    # Each box gets one name, here, where all the rows are known: a sample might not show that numbering restarts.
+    for entry in entries:
+        entry["box"] = entry["box"] and number_of(entry["box"], "box")
+    for entry, key in zip(entries, box_keys(entries), strict=True):
+        entry |= {"box": " ".join(filter(None, key[2:])), "barcode": None}
     return entries
 
 
@@ -62,7 +67,7 @@ def drawn(entries: Collection, draw: Draw, summary: Callable[[str], str] = str) 
     rng, by_box = np.random.default_rng(draw.seed), defaultdict(list)
     for entry in entries:
         if is_document(entry):
-            by_box[entry["box"] or entry["barcode"]].append(entry)
+            by_box[entry["box"]].append(entry)
     chosen, sample, asked = set(rng.permutation(sorted(by_box))[: draw.boxes].tolist()), list[Row](), list[Row]()
     for box in sorted(by_box):
         shuffled = [by_box[box][n] for n in rng.permutation(len(by_box[box]))]
@@ -70,7 +75,7 @@ def drawn(entries: Collection, draw: Draw, summary: Callable[[str], str] = str) 
         if box in chosen:
             sample += shuffled[:count]
             asked += [entry for entry in shuffled[count : count + _ASKED] if entry["title"]]
-    described = [e for e in entries if not is_document(e) and (not draw.boxes or (e["box"] or e["barcode"]) in chosen)]
+    described = [e for e in entries if not is_document(e) and (not draw.boxes or e["box"] in chosen)]
     tables = catalogue([dict(entry) for entry in described + sample])
     containers = [row for row in tables["containers"] if row["visibility"] != "internal"]
     documents = [row for row in tables["documents"] if row["visibility"] == "public"]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fonds.models.boxes.categories import Categories
 from fonds.models.boxes.encoder import Embeddings
 from fonds.models.boxes.terms import Bm25, Floats, Numbers
+from fonds.models.years import Span
 
 Level = Literal["box", "folder"]
 LEVELS: tuple[Level, ...] = get_args(Level)
@@ -41,6 +42,12 @@ class Passages:
     folder: Numbers
     kind: NDArray[np.uint8]
     years: Floats  # passage x 2: the first and the last, or NaN
+
+    @property
+    def era(self) -> Span:
+        """The years that a number in a query can mean."""
+        dated = self.years[~np.isnan(self.years)]
+        return (int(dated.min()) - 20, int(dated.max()) + 20) if len(dated) else (0, 0)
 
     def take(self, chosen: NDArray[Any]) -> "Passages":
         return Passages(self.folder[chosen], self.kind[chosen], self.years[chosen])

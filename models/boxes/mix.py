@@ -97,7 +97,9 @@ def _questions(
     boxes = shelving.box[folders]
     # Every box is as likely to be wanted, however much of it happens to be digitized.
     worths = 1 / np.bincount(boxes)[boxes] ** 0.7
-    folds = _turns(boxes) % min(_FOLDS, 1 + 20 * len(titles) // len(passages.folder))
+    # Each fold takes a document from every box, or from a fifth of those that have few.
+    turns = _turns(boxes) + boxes * (np.bincount(boxes)[boxes] < _FOLDS)
+    folds = turns % min(_FOLDS, 1 + 20 * len(titles) // len(passages.folder))
     for fold in np.unique(folds):
         asked = np.flatnonzero(folds == fold).tolist()
         known = np.setdiff1d(np.arange(len(passages.folder)), [p for n in asked for p in titles[n].passages])

@@ -1,5 +1,6 @@
 """A query, and what it makes of each passage of a scene."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from fonds.models.boxes.encoder import Encode
 from fonds.models.boxes.holdings import SCALE, TITLE, Counted, Holdings, unit
 from fonds.models.boxes.scene import FIRST_YEAR, YEARS, Scene
-from fonds.models.boxes.terms import Floats, stems_of, subjects_of
+from fonds.models.boxes.terms import YEAR, Floats, stems_of, subjects_of
 from fonds.models.years import Span, years_in
 
 Values = NDArray[np.floating]
@@ -40,15 +41,25 @@ class Query:
 
 
 def query_of(
-    text: str, vocabulary: Mapping[str, int], encode: Encode, embed: Encode | None = None, years: Span | None = None
+    text: str,
+    vocabulary: Mapping[str, int],
+    era: Span,
+    encode: Encode,
+    embed: Encode | None = None,
+    years: Span | None = None,
 ) -> tuple[Query, dict[int, str]]:
     """The query, and the word that each of its terms was typed as. Without `years`, those in the text count."""
     subjects = subjects_of(text)
-    known = [(vocabulary[stem], word) for stem, word in stems_of(" ".join(subjects)) if stem in vocabulary]
+    numbers = re.findall(YEAR, text)
+    dates = [number for number in numbers if era[0] <= int(number[:4]) <= era[1]]
+    typed = " ".join([*subjects, *(number for number in numbers if number not in dates)])  # as in Resolution 1514
+    known = [(vocabulary[stem], word) for stem, word in stems_of(typed) if stem in vocabulary]
     vector = unit(encode(subjects).mean(0, np.float32))
     edge = unit(embed(subjects).mean(0, np.float32)) if embed else vector
     terms = {term: min(count, 2.0) for term, count in Counter(term for term, _ in known).items()}
-    return Query(terms, vector, edge, years or years_in(text)), dict(known)
+    return Query(
+        terms, vector, edge, years or (years_in(text if dates == numbers else " ".join(dates)) if dates else None)
+    ), dict(known)
 
 
 @dataclass

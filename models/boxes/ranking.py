@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from fonds.models.boxes.holdings import Holdings, Level, in_bytes
+from fonds.models.boxes.holdings import LABEL, Holdings, Level, in_bytes
 from fonds.models.boxes.question import Query, Question, Values
 from fonds.models.boxes.scene import Places, Scene
 from fonds.models.boxes.signals import SIGNALS, measure_boxes, measure_folders
@@ -53,21 +53,31 @@ class Stage:
     def _exactly(self, vector: NDArray[np.int8], count: int, allowed: NDArray[np.bool_] | None) -> Places:
         return _best((self._vectors @ vector.astype(np.float32)) * (1 if allowed is None else allowed), count)
 
-    def question(self, query: Query, span: range, least: int = 0) -> Question:
-        """The scene has `least` boxes, if the span has."""
-        holdings, count = self.holdings, max(_PROPOSED, least)
+    def _proposed(self, query: Query, count: int, allowed: NDArray[np.bool_] | None) -> Places:
+        """The boxes of the best passages, by meaning and by words."""
+        near, words = (
+            self._nearest(in_bytes(query.centred(self.holdings)), count, allowed),
+            query.bm25(self.holdings, "passage"),
+        )
+        return self._box[np.append(near, _best(words if allowed is None else words * allowed, count))]
+
+    def question(self, query: Query, span: range, least: int = 0, *, documents: bool = False) -> Question:
+        """The scene has `least` boxes, if the span has. With `documents`, labels propose none."""
+        passages, count = self.holdings.passages, max(_PROPOSED, least)
         first, stop = np.searchsorted(self._box, np.array([span.start, span.stop], self._box.dtype))
         if stop - first <= WHOLE or len(span) <= 6 * count:
             return Question(self._whole(span), query)
-        allowed = None if len(span) == self.boxes else (self._box >= span.start) & (self._box < span.stop)
-        passages = self._nearest(in_bytes(query.centred(holdings)), count, allowed)
-        passages = np.append(passages, first + _best(query.bm25(holdings, "passage")[first:stop], count))
-        boxes = np.union1d(
-            self._box[passages], span.start + _best(query.bm25(holdings, "box")[span.start : span.stop], count)
-        )
+        allowed = None
+        if documents or len(span) < self.boxes:
+            allowed = (self._box >= span.start) & (self._box < span.stop) & ((passages.kind != LABEL) | (not documents))
+        whole = span.start + _best(query.bm25(self.holdings, "box")[span.start : span.stop], count)
+        boxes = np.union1d(whole, self._proposed(query, count, allowed))
+        if query.years:
+            timely = (passages.years[:, 0] <= query.years[1]) & (passages.years[:, 1] >= query.years[0])
+            boxes = np.union1d(boxes, self._proposed(query, count, timely if allowed is None else timely & allowed))
         if len(boxes) < count:
             boxes = np.union1d(boxes, span[:count])
-        return Question(Scene(holdings, boxes), query)
+        return Question(Scene(self.holdings, boxes), query)
 
 
 @dataclass

@@ -15,9 +15,11 @@ Floats = NDArray[np.float32]
 _COMMON = """a about an and any are as at be but by for from has have i if in into is it its of on or such that the
 their then there these they this to was were will with"""
 _STOP_WORDS = frozenset(_COMMON.split())
+YEAR = r"\b(?:1[5-9]|20)\d\ds?\b"
 # How people ask, as against what they ask for.
 _REQUEST = re.compile(
-    r"""^(?:(?:i(?:'m|\ am|'d|\ would)?\s+)?(?:find|show\ me|looking\ for|interested\ in|like\ to|want(?:\ to)?|need)
+    r"""^(?:(?:find|show\ me|(?:i(?:'m|\ am)\s+)?(?:looking\ for|interested\ in)
+    |i(?:'d|\ would)?\s+(?:like\ to|want(?:\ to)?|need))
     (?:\s+(?:find|know|learn|see|read|out)(?:ing)?)*\s+(?:(?:any|all|some)\s+)?
     (?:(?:documents?|records?|materials?|information|anything)\s+)?
     (?:(?:that|which)\s+)?(?:(?:describ|mention|discuss|concern|regard|contain|relat)(?:e|es|s|ed|ing)?\s+)?
@@ -39,7 +41,7 @@ def subjects_of(query: str) -> list[str]:
 
 def _undated(sentence: str) -> str:
     """Years count as dates. As meaning too, they would make every label of that year seem to fit."""
-    return rest if re.search(r"[^\W\d]", rest := re.sub(r"\b(?:1[5-9]|20)\d\ds?\b", " ", sentence)) else sentence
+    return rest if re.search(r"[^\W\d]", rest := re.sub(YEAR, " ", sentence)) else sentence
 
 
 def stems_of(text: str) -> list[tuple[str, str]]:
