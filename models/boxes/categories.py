@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fonds.models.boxes.encoder import Embeddings
+from fonds.models.boxes.products import dot
 from fonds.models.boxes.terms import Floats
 
 LABEL_WEIGHT = 0.3  # a folder's label is not written as documents are
@@ -37,4 +38,4 @@ class Categories:
 
     def scores(self, edges: Floats, categories: NDArray[np.integer] | slice = slice(None)) -> Floats:
         """Their softmax is the probability of each."""
-        return edges @ self.vectors[categories].T + self.biases[categories]
+        return dot(self.vectors[categories], edges) + self.biases[categories]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from fonds.models.boxes.encoder import Encode
 from fonds.models.boxes.holdings import SCALE, TITLE, Counted, Holdings, unit
+from fonds.models.boxes.products import dot
 from fonds.models.boxes.scene import FIRST_YEAR, YEARS, Scene
 from fonds.models.boxes.terms import YEAR, Floats, stems_of, subjects_of
 from fonds.models.years import Span, years_in
@@ -74,7 +75,7 @@ class Question:
     @cached_property
     def likeness(self) -> Floats:
         """The cosine between the question and each passage."""
-        return self.scene.vectors @ (self.query.centred(self.scene.holdings) / np.float32(SCALE))
+        return dot(self.scene.vectors, self.query.centred(self.scene.holdings) / np.float32(SCALE))
 
     @cached_property
     def closeness(self) -> Values:

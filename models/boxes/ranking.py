@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fonds.models.boxes.holdings import LABEL, Holdings, Level, in_bytes
+from fonds.models.boxes.products import dot
 from fonds.models.boxes.question import Query, Question, Values
 from fonds.models.boxes.scene import Places, Scene
 from fonds.models.boxes.signals import SIGNALS, measure_boxes, measure_folders
-from fonds.models.boxes.terms import Floats
+from fonds.models.boxes.terms import Floats, Numbers
 
 Weights = dict[Level, dict[str, float]]  # by signal
 Nearest = Callable[[NDArray[np.int8], int, NDArray[np.bool_] | None], Places]  # passages, among those allowed
@@ -24,7 +25,7 @@ def default_weights() -> Weights:
 
 
 def weighed(signals: Values, weights: Weights, level: Level) -> Values:
-    return signals @ np.array([weights[level].get(name, 0) for name in SIGNALS[level]])
+    return dot(signals, np.array([weights[level].get(name, 0) for name in SIGNALS[level]]))
 
 
 def softmax(scores: Values, unseen: float = 0) -> Values:
@@ -53,7 +54,7 @@ class Stage:
     def _exactly(self, vector: NDArray[np.int8], count: int, allowed: NDArray[np.bool_] | None) -> Places:
         return _best((self._vectors @ vector.astype(np.float32)) * (1 if allowed is None else allowed), count)
 
-    def _proposed(self, query: Query, count: int, allowed: NDArray[np.bool_] | None) -> Places:
+    def _proposed(self, query: Query, count: int, allowed: NDArray[np.bool_] | None) -> Numbers:
         """The boxes of the best passages, by meaning and by words."""
         near, words = (
             self._nearest(in_bytes(query.centred(self.holdings)), count, allowed),

@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from fonds.models.boxes.holdings import BODY, LABEL, TITLE, Counted, Kinship, Level
+from fonds.models.boxes.products import dot
 from fonds.models.boxes.question import Question, Values
 from fonds.models.boxes.scene import Grouping
 
@@ -112,7 +113,7 @@ def like_boxes(question: Question) -> Values:
     """How much each box resembles the others that are in the lead."""
     vectors, leading = question.scene.box_vectors, _leading(question)
     leaders = np.argsort(-leading)[:_LEADERS]
-    alike = np.exp(5 * vectors @ vectors[leaders].T)
+    alike = np.exp(5 * dot(vectors[leaders], vectors))
     alike[leaders, np.arange(len(leaders))] = 1
     return np.log(alike @ leading[leaders] / leading[leaders].sum())
 
@@ -174,7 +175,7 @@ def _measured(signals: dict[str, Signal], question: Question) -> Values:
 def measure_boxes(question: Question) -> Values:
     """Box x signal."""
     own = _measured(OWN, question)
-    question.lead = own @ np.array([signal.weight for signal in OWN.values()])
+    question.lead = dot(own, np.array([signal.weight for signal in OWN.values()]))
     return np.hstack([own, _measured(NEIGHBOURS, question)])
 
 

@@ -59,8 +59,8 @@ def _search(trie: Trie, weights: Scores, frames: Frames, bar: float, best: Score
         silent[t] = frames[t, BLANK] + frames[t, SPACE]
         for mark in range(FIRST_MARK, CLASSES):
             silent[t] += frames[t, mark]
-        for letter in range(FIRST_MARK):
-            by_class[letter, t], tops[letter] = frames[t, letter], max(tops[letter], frames[t, letter])
+        for c in range(FIRST_MARK):
+            by_class[c, t], tops[c] = frames[t, c], max(tops[c], frames[t, c])
         reached[0, 0, t + 1] = reached[0, 1, t + 1] = reached[0, 0, t] * silent[t]
         totals[0] += reached[0, 0, t]
     node = 0
