@@ -93,7 +93,7 @@ def ask(
     span = range(index.stage.boxes) if collection is None else index.spans[collection]
     query, words = query_of(text, index.vocabulary, index.era, index.encode, index.embed, years)
     return Asked(
-        Ranking(index.stage.question(query, span, limit, documents=documents), index.weights, index.fame, span),
+        Ranking(index.stage.question(query, span, limit, documents=documents), index.weights, index.fame),
         words,
         index.tables,
     )

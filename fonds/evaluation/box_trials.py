@@ -119,7 +119,7 @@ def _mixed(
             question = stage.question(
                 query_of(text, worded.vocabulary, era, worded.encode, worded.embed, hint)[0], span, 100
             )
-            row[question.scene.containers(level)] = Ranking(question, mix.weights, mix.fame, span).probabilities(level)
+            row[question.scene.containers(level)] = Ranking(question, mix.weights, mix.fame).probabilities(level)
         yield name, scores
 
 

@@ -67,6 +67,7 @@ def query_of(
 class Question:
     scene: Scene
     query: Query
+    stands_for: Values | None = None  # how many boxes each does, where the scene has only some
     lead: Values = field(default_factory=lambda: np.zeros(0))  # each box's score from the signals before
 
     def bm25(self, counted: Counted) -> Floats:

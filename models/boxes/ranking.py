@@ -17,6 +17,7 @@ from fonds.models.boxes.terms import Floats, Numbers
 Weights = dict[Level, dict[str, float]]  # by signal
 Nearest = Callable[[NDArray[np.int8], int, NDArray[np.bool_] | None], Places]  # passages, among those allowed
 WHOLE = 6000  # passages: no more than these are all scored
+_SAMPLED = 16
 _PROPOSED = 25  # boxes, by each of words and meaning
 
 
@@ -28,10 +29,9 @@ def weighed(signals: Values, weights: Weights, level: Level) -> Values:
     return dot(signals, np.array([weights[level].get(name, 0) for name in SIGNALS[level]]))
 
 
-def softmax(scores: Values, unseen: float = 0) -> Values:
-    """`unseen` containers were not scored, and each counts as a weak one of those that were."""
-    raised = np.exp(scores - scores.max(-1, keepdims=True))
-    return raised / (raised.sum(-1, keepdims=True) + (unseen and unseen * np.quantile(raised, 0.02) / 10))
+def softmax(scores: Values) -> Values:
+    raised = np.exp(scores - scores.max())
+    return raised / raised.sum()
 
 
 def _best(scores: Floats, count: int) -> Places:
@@ -76,9 +76,13 @@ class Stage:
         if query.years:
             timely = (passages.years[:, 0] <= query.years[1]) & (passages.years[:, 1] >= query.years[0])
             boxes = np.union1d(boxes, self._proposed(query, count, timely if allowed is None else timely & allowed))
-        if len(boxes) < count:
-            boxes = np.union1d(boxes, span[:count])
-        return Question(Scene(self.holdings, boxes), query)
+        # Some of the others are scored too, to stand for them all.
+        others = np.setdiff1d(
+            np.linspace(span.start, span.stop - 1, max(_SAMPLED, 2 * (count - len(boxes)))).astype(int), boxes
+        )
+        scene = Scene(self.holdings, np.union1d(boxes, others))
+        unscored = (len(span) - len(scene.boxes)) / max(1, len(others))
+        return Question(scene, query, 1 + unscored * np.isin(scene.boxes, others))
 
 
 @dataclass
@@ -86,7 +90,6 @@ class Ranking:
     question: Question
     weights: Weights
     fame: Floats  # of each box of the holdings: see `mix`
-    span: range
 
     @cached_property
     def _boxes(self) -> Values:
@@ -98,5 +101,10 @@ class Ranking:
 
     def probabilities(self, level: Level) -> Values:
         """For the scene's containers."""
-        scores = self._boxes if level == "box" else self.folder_scores
-        return softmax(scores, len(scores) * (len(self.span) / len(self.question.scene.boxes) - 1))
+        shares, stands_for = softmax(self._boxes if level == "box" else self.folder_scores), self.question.stands_for
+        if stands_for is None:
+            return shares
+        return (
+            shares
+            / (shares * (stands_for if level == "box" else stands_for[self.question.scene.of_folder["box"]])).sum()
+        )
