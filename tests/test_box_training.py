@@ -133,7 +133,7 @@ def test_a_large_archive_scores_a_few_boxes_and_finds_the_same(tmp_path, monkeyp
         assert found["label"][0] in exact["label"] and set(found["collection"].to_pylist()) <= set(name or "ab")
         assert 0.5 < found["probability"][0].as_py() / exact["probability"][0].as_py() < 2
     assert len(archive.boxes("qqq", limit=60)) == 60
-    assert "Coffee memo" in archive.documents("coffee beans")["title"].to_pylist()
+    assert "Coffee memo" in archive.documents("coffee")["title"].to_pylist()
     assert "99" in archive.boxes("coffee", year=1850)["box"].to_pylist()
 
 

@@ -39,5 +39,5 @@ def exported(model: torch.nn.Module, tokenizer: transformers.PreTrainedTokenizer
 
 
 def convert(name: str) -> tuple[bytes, bytes]:
-    model, tokenizer = pretrained(transformers.AutoModel, name, attn_implementation="eager")
+    model, tokenizer = pretrained(transformers.AutoModel, name, "encoder", attn_implementation="eager")
     return exported(_MeanPooled(model), tokenizer)

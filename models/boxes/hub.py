@@ -7,12 +7,12 @@ import transformers
 from fonds.errors import FondsError
 
 
-def pretrained(kind: Any, name: str, **options: Any) -> tuple[Any, transformers.PreTrainedTokenizerBase]:
+def pretrained(kind: Any, name: str, setting: str, **options: Any) -> tuple[Any, transformers.PreTrainedTokenizerBase]:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
         return kind.from_pretrained(name, **options), transformers.AutoTokenizer.from_pretrained(name)
     except (OSError, ValueError, RuntimeError) as error:
         cause = str(error).strip().splitlines()[0]
-        advice = "Connect to the Hugging Face hub once, or name a folder that holds a model in the settings"
+        advice = f"Connect to the Hugging Face hub once, or set `{setting}` to a folder that holds a model"
         raise FondsError(f"the model {name} cannot be loaded ({cause}). {advice}") from error

@@ -16,7 +16,7 @@ _TOKENS_IN, _TOKENS_OUT = 384, 60
 
 @lru_cache(maxsize=1)
 def _model(name: str) -> tuple[Any, Any]:
-    model, tokenizer = pretrained(transformers.AutoModelForSeq2SeqLM, name)
+    model, tokenizer = pretrained(transformers.AutoModelForSeq2SeqLM, name, "rewriter")
     return model.to(device.chosen() or "cpu").eval(), tokenizer
 
 

@@ -14,7 +14,7 @@ NODE_SIZE = 64
 
 
 def load_backbone(name: str) -> tuple[nn.Module, transformers.PreTrainedTokenizerBase]:
-    backbone, tokenizer = pretrained(transformers.AutoModel, name, attn_implementation="eager")
+    backbone, tokenizer = pretrained(transformers.AutoModel, name, "edgeformer.backbone", attn_implementation="eager")
     if backbone.config.model_type not in ("bert", "roberta", "xlm-roberta"):
         raise BadInputError(f"Edgeformer needs a BERT or RoBERTa backbone, and {name} is {backbone.config.model_type}.")
     return backbone, tokenizer
