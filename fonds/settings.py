@@ -96,6 +96,11 @@ class Settings(BaseSettings):
     index: IndexSettings = IndexSettings()
     shortlist: int = Field(default=1000, ge=10)
     gpu: bool = True
+    language: str = Field(default="eng", pattern=r"^[\w/]+(\+[\w/]+)*$")
+    file_seconds: float = Field(default=600, gt=0)
+    settle_seconds: float = Field(default=60, ge=0)
+    staff: tuple[str, ...] = ()
+    feedback: bool = True
     training_seconds: float = Field(default=120, ge=0)
     lease_wait_seconds: float = Field(default=600, ge=0)
 

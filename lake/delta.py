@@ -9,7 +9,8 @@ import pyarrow.parquet as pq
 from deltalake import DeltaTable, write_deltalake
 from deltalake.transaction import AddAction, RemoveAction
 
-from fonds.lake.schema import FORMAT_VERSION, LIVE, RELEASED
+from fonds.lake.live import LIVE
+from fonds.lake.schema import FORMAT_VERSION, RELEASED
 from fonds.lake.snapshot import Row
 from fonds.lake.storage import Storage
 

@@ -12,13 +12,14 @@ VISIBILITIES: tuple[Visibility, ...] = get_args(Visibility)
 HEADING_FIELDS = ("state", "county", "township", "district", "sheet")
 # The columns of forms that `people` has a column for. The rest are in its `readings`.
 PERSON_COLUMNS = ("name", "relation", "sex", "race", "age", "marital_status", "birthplace", "occupation", "industry")
+CALL_SLIP = ("call_number", "record_group", "entry", "naid", "shelf_label")
 INVENTORY_COLUMNS = (
     *("repository", "collection", "series", "box", "folder", "folder_label", "folder_date", "folder_code"),
     *("folder_note", "location", "barcode", "restricted", "extent", "document", "title", "date", "people"),
     *("pages", "text", "file", "url"),
 )
 
-_TEXT, _ID, _COUNT, _REAL, _TIME = pa.string(), pa.int64(), pa.int32(), pa.float32(), pa.timestamp("us", "UTC")
+_TEXT, _ID, _COUNT, _REAL = pa.string(), pa.int64(), pa.int32(), pa.float32()
 
 
 def strictest(*visibilities: Visibility) -> Visibility:
@@ -120,7 +121,8 @@ RELEASED = {
         container_id=_ID,
         box_id=_ID,
         **_texts("level", "repository", "collection", "series", "box", "folder", "label", "date", "code", "note"),
-        **_texts("location", "barcode", "extent", "restriction"),
+        **_texts("location", "barcode", "extent", "restriction", "kind", *CALL_SLIP, "url"),
+        pages=_COUNT,
         **_YEARS,
     ),
     "documents": _sourced(
@@ -132,16 +134,8 @@ RELEASED = {
         people=pa.list_(_TEXT),
         pages=_COUNT,
         **_texts("text", "document_file", "url", "restriction"),
+        scanned_pages=_COUNT,
     ),
+    "totals": _sourced(**_texts("collection", "title"), pages=_ID, digitized_pages=_ID),
     "edges": _sourced(document_id=_ID, **_texts("collection", "kind", "target", "text")),
-}
-
-# Append-only, and outside releases: rolling back loses none of it.
-LIVE = {
-    "runs": pa.schema(
-        {"started": _TIME, "seconds": _REAL, "release": _ID}
-        | dict.fromkeys(("read", "unchanged", "set_aside", "failed"), _COUNT)
-    ),
-    "searches": pa.schema({"day": pa.date32(), **_texts("kind", "query"), "best": _REAL}),
-    "feedback": pa.schema({"day": pa.date32(), "cell_id": _ID, **_texts("query", "verdict")}),
 }

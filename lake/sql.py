@@ -8,24 +8,12 @@ import duckdb
 import pyarrow as pa
 
 from fonds.errors import BadInputError
-from fonds.lake.schema import LIVE, RELEASED
+from fonds.lake.live import LIVE
+from fonds.lake.schema import RELEASED
 from fonds.lake.snapshot import Snapshot, dataset_of
+from fonds.lake.views import VIEWS
 
-# One row for each box. Folders and pages that nobody has counted are null, not zero.
-COVERAGE = """
-SELECT box.collection, box.series, box.box, box.label, box.box_id, folders, coalesce(documents, 0) AS documents,
-       coalesce(folders_with_documents, 0) AS folders_with_documents, pages, box.visibility
-FROM containers AS box
-LEFT JOIN (SELECT box_id, count(*) AS folders FROM containers WHERE level = 'folder' GROUP BY ALL) USING (box_id)
-LEFT JOIN (
-    SELECT box_id, count(*) AS documents, sum(pages)::BIGINT AS pages,
-           count(DISTINCT container_id) FILTER (container_id != box_id) AS folders_with_documents
-    FROM documents GROUP BY ALL
-) USING (box_id)
-WHERE box.level = 'box'
-"""
-_VIEWS = {"coverage": COVERAGE}
-NAMES = (*RELEASED, *LIVE, *_VIEWS)
+NAMES = (*RELEASED, *LIVE, *VIEWS)
 
 
 def _needed(query: str) -> set[str]:
@@ -33,7 +21,7 @@ def _needed(query: str) -> set[str]:
     named = set(NAMES) & set(re.findall(r"\w+", query.lower()))
     if not named or re.search(r"information_schema|duckdb_|\bshow\b", query.lower()):
         return set(NAMES)
-    return named.union(*(_needed(_VIEWS[view]) for view in named & set(_VIEWS)))
+    return named.union(*(_needed(VIEWS[view]) for view in named & set(VIEWS)))
 
 
 def _parts(snapshot: Snapshot, name: str) -> list[str]:
@@ -53,8 +41,8 @@ def run_sql(snapshot: Snapshot, query: str, parameters: Sequence[Any] = (), *, p
             if name in needed:
                 rows = database.from_arrow(dataset_of(snapshot.storage, _parts(snapshot, name), schema))
                 (rows.filter("visibility != 'internal'") if public and name in RELEASED else rows).create_view(name)
-        for name in needed & set(_VIEWS):
-            database.execute(f"CREATE VIEW {name} AS {_VIEWS[name]}")
+        for name in needed & set(VIEWS):
+            database.execute(f"CREATE VIEW {name} AS {VIEWS[name]}")
         try:
             result = database.sql(query, params=list(parameters) or None)
             return result.to_arrow_table() if result is not None else pa.table({})

@@ -1,14 +1,11 @@
 """One ingest: files in, a release out."""
 
 import os
-import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from datetime import UTC, datetime
 
 from fonds.errors import FondsError
-from fonds.lake import delta
-from fonds.lake.draft import Draft, writing
+from fonds.lake.draft import Draft
 from fonds.lake.schema import sheet_id
 from fonds.lake.storage import Storage
 from fonds.pipelines.cluster import Cluster, Progress
@@ -21,6 +18,7 @@ from fonds.pipelines.reading import Harvest, read_sources
 from fonds.pipelines.records import Problem, Report, Source
 from fonds.pipelines.refresh import is_outdated
 from fonds.pipelines.replacing import replace_rows, withhold_named_scans
+from fonds.pipelines.runs import running
 from fonds.pipelines.staging import Options, Staged, stage
 from fonds.settings import Settings
 
@@ -73,7 +71,7 @@ def _discard_unused(storage: Storage, staged: Staged, *ledgers: Ledger) -> None:
         storage.delete(original)
 
 
-def _run(paths: Paths, options: Options, settings: Settings, draft: Draft, cluster: Cluster) -> Report:
+def take_in(paths: Paths, options: Options, settings: Settings, draft: Draft, cluster: Cluster) -> Report:
     found, problems = discover(paths, draft.storage.url)
     before, seen = load_ledger(draft), {file.file for file in found}
     staged = stage(found, options, before, settings, draft, cluster)
@@ -105,17 +103,6 @@ def _run(paths: Paths, options: Options, settings: Settings, draft: Draft, clust
 
 
 def ingest(storage: Storage, paths: Paths, options: Options, settings: Settings, progress: Progress) -> Report:
-    started, clock = datetime.now(UTC), time.monotonic()
-    with (
-        writing(storage, settings.lease_wait_seconds, lambda: progress("Waiting for another run", 0, 1)) as draft,
-        Cluster(settings, progress) as cluster,
-    ):
-        start = draft.release.number
-        report = _run(paths, options, settings, draft, cluster)
-    report.seconds = time.monotonic() - clock
-    if report.release != start:
-        counts = {name: len(getattr(report, name)) for name in ("read", "unchanged", "set_aside", "failed")}
-        delta.append(
-            storage, "runs", [{"started": started, "seconds": report.seconds, "release": report.release} | counts]
-        )
-    return report
+    with running(storage, settings, progress) as run:
+        run.report = take_in(paths, options, settings, run.draft, run.cluster)
+    return run.report

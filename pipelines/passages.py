@@ -11,15 +11,31 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from natsort import natsort_key
 
+from fonds.lake.schema import CALL_SLIP
 from fonds.lake.snapshot import LISTED, PUBLIC, Row, Snapshot
 from fonds.models.boxes.holdings import BODY, LABEL, TITLE, Passages, Shelving
 from fonds.models.boxes.mix import choose_titles
 from fonds.models.boxes.terms import Numbers, spaced
 from fonds.models.years import years_in
 
-_SHOWN = ("collection", "series", "box", "folder", "label", "date", "location", "barcode", "restriction", "visibility")
-_CONTAINERS = pa.schema({"container_id": pa.int64()} | dict.fromkeys(_SHOWN, pa.string()))
-_PASSAGES = pa.schema(dict.fromkeys(("kind", "folder", "document", "text", "date", "url"), pa.string()))
+_SHOWN: tuple[str, ...] = (
+    "collection",
+    "series",
+    "box",
+    "folder",
+    "label",
+    "date",
+    "location",
+    "barcode",
+    "restriction",
+    "visibility",
+)
+_SHOWN += ("kind", "repository", *CALL_SLIP, "url")
+_CONTAINERS = pa.schema(dict.fromkeys(("container_id", "box_id"), pa.int64()) | dict.fromkeys(_SHOWN, pa.string()))
+_PASSAGES = pa.schema(
+    dict.fromkeys(("kind", "folder", "document", "text", "date", "url"), pa.string())
+    | {"document_id": pa.int64(), "scanned_pages": pa.int32()}
+)
 _EXCERPT = 300
 Links = dict[int, dict[str, list[str]]]  # each document's years and entities
 

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from fonds.errors import BadInputError
+from fonds.lake.schema import CALL_SLIP
 from fonds.lake.snapshot import Row
 from fonds.models.boxes.holdings import BODY, LABEL, LEVELS, Level
 from fonds.models.boxes.question import Values
@@ -17,14 +18,15 @@ from fonds.search.view import View
 _MOST_SHOWN = 3  # pieces of evidence, and folders, for a hit
 _MATCHING = 0.45  # the strength from which a document is listed
 _TEXT = pa.string()
-_MATCH = {"words": pa.list_(_TEXT), "similarity": pa.float32()}
+_MATCH = {"words": pa.list_(_TEXT), "similarity": pa.float32(), "document_id": pa.int64(), "scanned_pages": pa.int32()}
 _EVIDENCE = pa.struct(dict.fromkeys(("kind", "text", "folder", "document", "date", "url"), _TEXT) | _MATCH)
 _FOLDER = pa.struct({"folder": _TEXT, "label": _TEXT, "probability": pa.float64(), "container_id": pa.int64()})
 _HIT = pa.schema(
     dict.fromkeys(("collection", "box", "folder", "label"), _TEXT)
     | {"probability": pa.float64(), "evidence": pa.list_(_EVIDENCE), "folders": pa.list_(_FOLDER)}
     | dict.fromkeys(("series", "date", "location", "barcode", "restriction", "visibility"), _TEXT)
-    | {"container_id": pa.int64()}
+    | dict.fromkeys(("kind", "repository", *CALL_SLIP, "url"), _TEXT)
+    | {"container_id": pa.int64(), "box_id": pa.int64()}
 )
 _DOCUMENT = pa.schema(
     dict.fromkeys(("title", "date", "url", "collection", "box", "folder", "document"), _TEXT) | _MATCH

@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 import fonds
 from fonds.lake import delta, lease
 from fonds.lake.draft import Draft, writing
+from fonds.lake.live import LIVE
 from fonds.lake.release import current_release
-from fonds.lake.schema import FORMAT_VERSION, LIVE, RELEASED, cell_id, sheet_id
+from fonds.lake.schema import FORMAT_VERSION, RELEASED, cell_id, sheet_id
 from fonds.lake.snapshot import Snapshot, among
 from fonds.lake.sql import NAMES
 from fonds.lake.storage import Storage

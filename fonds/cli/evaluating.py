@@ -11,6 +11,10 @@ from fonds.cli.options import Format, Output
 from fonds.cli.output import printable, show, tell
 from fonds.errors import BadInputError
 
+commands = typer.Typer()
+scoring = typer.Typer(no_args_is_help=True, help="Score searches against labels.")
+commands.add_typer(scoring, name="eval")
+
 
 class Method(StrEnum):
     reader = "reader"
@@ -24,6 +28,7 @@ Scans = Annotated[
 Form = Annotated[str, typer.Option(help="Their form.")]
 
 
+@scoring.command()
 def cells(
     labels: Labels,
     scans: Scans = None,
@@ -38,6 +43,7 @@ def cells(
     show(evaluate_cells(labels, scans or [labels.parent / "sheets"], form, methods), format)
 
 
+@scoring.command()
 def indices(
     labels: Labels,
     scans: Scans = None,
@@ -73,6 +79,7 @@ class Sampling(StrEnum):
     uneven = "uneven"
 
 
+@scoring.command()
 def boxes(
     inventories: Annotated[list[Path], typer.Argument(help="The folders and all the documents of one collection.")],
     sample: Annotated[list[Sampling] | None, typer.Option(help="May be repeated. Default: even.")] = None,

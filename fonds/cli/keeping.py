@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from fonds.archive import Archive
     from fonds.pipelines.records import Report
 
+commands = typer.Typer()
 _PROBLEMS_SHOWN = 40
 Value = Annotated[str | None, typer.Option(help='The right value, or "" to go back to what was read.')]
 
@@ -38,6 +39,7 @@ def ingested(archive: "Archive", paths: list[Any], **options: Any) -> "Report":
     return report
 
 
+@commands.command()
 def ingest(
     paths: Annotated[list[str], typer.Argument(help="Files and folders: scans of sheets, and CSV inventories.")],
     form: Annotated[
@@ -72,6 +74,7 @@ def ingest(
     raise typer.Exit(0 if report.ok else 1)
 
 
+@commands.command()
 def remove(
     paths: Annotated[list[str], typer.Argument(help="Files, folders or reels, as they were ingested.")],
     lake: Lake = None,
@@ -81,6 +84,7 @@ def remove(
     print(f"Removed {count:,} {'file' if count == 1 else 'files'}.")
 
 
+@commands.command()
 def correct(
     scans: Annotated[str, typer.Argument(help="A scan, a folder of scans or a reel.")],
     state: Value = None,
@@ -96,6 +100,7 @@ def correct(
     print(f"Corrected {count:,} {'sheet' if count == 1 else 'sheets'}.")
 
 
+@commands.command()
 def status(lake: Lake = None, format: Output = Format.table) -> None:
     """Show what the lake holds, and what could not be read."""
     archive = fonds.open(lake)

@@ -7,29 +7,12 @@ from typing import Annotated
 import typer
 
 import fonds
-from fonds.cli import evaluating, keeping, modelling, searching, showing
+from fonds.cli import evaluating, keeping, modelling, operating, searching, showing
 from fonds.cli.output import tell
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for panel in (
-    (searching.boxes, searching.documents, searching.cells, searching.rows, searching.sql),
-    (keeping.ingest, keeping.remove, keeping.correct, keeping.status),
-    (showing.dashboard, showing.demo, modelling.train),
-):
-    for command in panel:
-        app.command()(command)
-
-form = typer.Typer(no_args_is_help=True, help="Learn, check and list the templates of ruled forms.")
-form.command("learn")(modelling.learn_form)
-form.command("check")(modelling.check_form)
-form.command("list")(modelling.list_forms)
-app.add_typer(form, name="form")
-
-evaluation = typer.Typer(no_args_is_help=True, help="Score searches against labels.")
-evaluation.command("boxes")(evaluating.boxes)
-evaluation.command("cells")(evaluating.cells)
-evaluation.command("indices")(evaluating.indices)
-app.add_typer(evaluation, name="eval")
+for part in (searching, keeping, operating, showing, modelling, evaluating):
+    app.add_typer(part.commands)
 
 
 def _print_version(asked: bool) -> None:

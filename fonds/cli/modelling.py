@@ -8,7 +8,12 @@ import typer
 
 from fonds.cli.output import print_table, printable, tell
 
+commands = typer.Typer()
+forms = typer.Typer(no_args_is_help=True, help="Learn, check and list the templates of ruled forms.")
+commands.add_typer(forms, name="form")
 
+
+@forms.command("learn")
 def learn_form(
     scans: Annotated[
         list[str], typer.Argument(help="A few filled sheets of one form, the right way up, or their folder.")
@@ -31,6 +36,7 @@ def learn_form(
     print(f"Name the columns in {path}, then: fonds ingest SCANS --form {path}")
 
 
+@forms.command("check")
 def check_form(
     form: Annotated[str, typer.Argument(help="A form's name, or a template file.")],
     scan: Annotated[Path, typer.Argument(help="A sheet of that form.")],
@@ -42,6 +48,7 @@ def check_form(
     print(f"It is {check_template(form, scan, out).name}. Look at {printable(out)}.")
 
 
+@forms.command("list")
 def list_forms() -> None:
     """List the forms that fonds ships, with their columns."""
     from fonds.models.forms.template import shipped_templates
@@ -53,6 +60,7 @@ def list_forms() -> None:
     print_table(["form", "rows", "columns"], found)
 
 
+@commands.command()
 def train(
     data: Annotated[Path, typer.Argument(help="A folder with census-cells.parquet, open-lines.parquet and fonts/.")],
     unlabelled: Annotated[

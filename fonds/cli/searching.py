@@ -1,4 +1,4 @@
-"""The commands that ask questions: boxes, documents, cells, rows and sql."""
+"""The commands that ask questions: boxes, documents, cells and rows."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -11,6 +11,7 @@ from fonds.cli.options import CensusYear, Format, Heading, Lake, Limit, Output, 
 from fonds.cli.output import Row, show
 from fonds.paths import short_name
 
+commands = typer.Typer()
 _PERSON = ("name", "relation", "sex", "age", "birthplace", "occupation")
 Subject = Annotated[list[str], typer.Argument(help="What the document is about.")]
 Collection = Annotated[str | None, typer.Option(help="Search this collection alone.")]
@@ -50,6 +51,7 @@ def brief_person(hit: Row) -> Row:
     return shown | {"lives with": housemates or None, "citation": hit.get("citation"), "note": hit.get("note")}
 
 
+@commands.command()
 def boxes(
     query: Subject,
     level: Annotated[Level, typer.Option(help="Rank boxes or folders.")] = Level.box,
@@ -68,6 +70,7 @@ def boxes(
         show(known, format, brief_document)
 
 
+@commands.command()
 def documents(
     query: Subject,
     collection: Collection = None,
@@ -80,6 +83,7 @@ def documents(
     show(fonds.open(lake, staff=staff).documents(" ".join(query), limit, collection=collection), format, brief_document)
 
 
+@commands.command()
 def cells(
     query: Annotated[list[str] | None, typer.Argument(help="The words to find.")] = None,
     column: Annotated[str | None, typer.Option(help="Search this column alone, such as name.")] = None,
@@ -118,6 +122,7 @@ def _fields(arguments: list[str]) -> dict[str, str]:
     return dict(pairs)
 
 
+@commands.command()
 def rows(
     fields: Annotated[list[str] | None, typer.Argument(help='A name, and fields such as age="about 30".')] = None,
     file: Annotated[Path | None, typer.Option("--from", help="A CSV file with a person on each line.")] = None,
@@ -146,10 +151,3 @@ def rows(
     show(hits, format, brief_person)
     if file and any((note or "").startswith(REFUSED) for note in hits["note"].to_pylist()):
         raise typer.Exit(1)
-
-
-def sql(
-    query: Annotated[str, typer.Argument(help="DuckDB SQL.")], lake: Lake = None, format: Output = Format.table
-) -> None:
-    """Query the lake's tables. SQL is for staff: it sees every row."""
-    show(fonds.open(lake).sql(query), format)

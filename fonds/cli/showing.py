@@ -14,6 +14,7 @@ from fonds.cli.options import Browser, Format, Lake, Port
 from fonds.cli.output import show
 from fonds.cli.searching import brief_box, brief_person
 
+commands = typer.Typer()
 DEMO = Path("fonds-demo")
 # By default Streamlit listens on every interface, sends usage statistics and shows tracebacks.
 _STREAMLIT = {
@@ -32,6 +33,7 @@ _STREAMLIT = {
 }
 
 
+@commands.command()
 def dashboard(lake: Lake = None, port: Port = None, browser: Browser = True) -> None:
     """Serve the dashboard to this machine. It shows public records only."""
     options = (
@@ -43,6 +45,7 @@ def dashboard(lake: Lake = None, port: Port = None, browser: Browser = True) -> 
     os.execve(sys.executable, command + [f"--{name}={value}" for name, value in options.items()], environment)
 
 
+@commands.command()
 def demo(
     lake: Annotated[str, typer.Option(envvar="FONDS_LAKE", help="Where to make the demo's lake.")] = str(DEMO / "lake"),
     serve: Annotated[bool, typer.Option("--dashboard/--no-dashboard", help="Open the dashboard at the end.")] = True,
