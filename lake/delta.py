@@ -3,16 +3,20 @@
 import json
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from deltalake import DeltaTable, write_deltalake
+from deltalake import DeltaTable, Schema, write_deltalake
+from deltalake.exceptions import CommitFailedError
 from deltalake.transaction import AddAction, RemoveAction
 
 from fonds.lake.live import LIVE
-from fonds.lake.schema import FORMAT_VERSION, RELEASED
+from fonds.lake.schema import RELEASED
 from fonds.lake.snapshot import Row
 from fonds.lake.storage import Storage
+
+_TRIES = 5  # of a commit that another process's creating or widening of the table can overtake
 
 
 def _has_version(storage: Storage, name: str, version: int) -> bool:
@@ -20,13 +24,21 @@ def _has_version(storage: Storage, name: str, version: int) -> bool:
 
 
 def _opened(storage: Storage, name: str) -> DeltaTable:
-    url = storage.url_of(f"tables/{name}")
-    if DeltaTable.is_deltatable(url):
-        return DeltaTable(url)
+    return DeltaTable(storage.url_of(f"tables/{name}"))
+
+
+def _writable(storage: Storage, name: str) -> DeltaTable:
+    """The table, created or given the columns that it lacks. Its older files read as null in those."""
+    url, schema = storage.url_of(f"tables/{name}"), (RELEASED | LIVE)[name]
+    if _has_version(storage, name, 0):
+        table = _opened(storage, name)
+        present = {field.name for field in table.schema().fields}
+        if missing := [field.with_nullable(True) for field in schema if field.name not in present]:
+            table.alter.add_columns(Schema.from_arrow(pa.schema(missing)).fields)
+        return table
     # Old releases pin old versions, so the log must never be trimmed by age.
     settings = {"delta.enableExpiredLogCleanup": "false", "delta.appendOnly": str(name in LIVE).lower()}
-    description = f"fonds lake format {FORMAT_VERSION}"
-    return DeltaTable.create(url, (RELEASED | LIVE)[name], "ignore", None, name, description, settings)
+    return DeltaTable.create(url, schema, "ignore", None, name, "A table of a fonds lake", settings)
 
 
 def _parts(table: DeltaTable, name: str) -> list[str]:
@@ -46,19 +58,27 @@ def is_ahead(storage: Storage, name: str, version: int) -> bool:
 
 def commit(storage: Storage, name: str, parts: Sequence[str]) -> int:
     """Make the table's head hold exactly `parts`, whatever an unfinished run left there. Returns its version."""
-    table, now = _opened(storage, name), int(time.time() * 1000)
+    table, now = _writable(storage, name), int(time.time() * 1000)
     head, wanted = set(_parts(table, name)), set(parts)
     actions: list[AddAction | RemoveAction] = [_addition(storage, part, now) for part in sorted(wanted - head)]
     actions += [RemoveAction(part.rpartition("/")[2], True, now) for part in sorted(head - wanted)]
     if actions:
-        table.create_write_transaction(actions, "append", RELEASED[name])
+        table.create_write_transaction(actions, "append", table.schema())
         table.update_incremental()
     return table.version()
 
 
 def append(storage: Storage, name: str, rows: Sequence[Row]) -> None:
     """Add to a live table. Any number of processes may do so at once."""
-    write_deltalake(_opened(storage, name), pa.Table.from_pylist(rows, LIVE[name]), mode="append")
+    data = pa.Table.from_pylist(rows, LIVE[name])
+
+    def write() -> None:
+        write_deltalake(_writable(storage, name), data, mode="append", schema_mode="merge")
+
+    for _ in range(_TRIES - 1):
+        with suppress(CommitFailedError):
+            return write()
+    return write()
 
 
 def live_parts(storage: Storage, name: str) -> list[str]:

@@ -14,7 +14,7 @@ from fonds.lake import delta
 from fonds.lake.lease import leased
 from fonds.lake.parts import Parts, write_part, write_rows
 from fonds.lake.release import current_release, publish
-from fonds.lake.schema import RELEASED
+from fonds.lake.schema import FORMAT_VERSION, RELEASED
 from fonds.lake.snapshot import Row, Snapshot, dataset_of, may_hold
 from fonds.lake.storage import Storage
 
@@ -68,8 +68,10 @@ class Draft(Snapshot):
         start, release = self._start, self.release
         for name in RELEASED:
             parts = release.tables.setdefault(name, [])
-            if parts != start.tables.get(name) or delta.is_ahead(self.storage, name, start.versions[name]):
+            is_same = start.format == FORMAT_VERSION and name in start.versions and parts == start.tables.get(name)
+            if not is_same or delta.is_ahead(self.storage, name, start.versions[name]):
                 release.versions[name] = delta.commit(self.storage, name, parts)
+        release.format = FORMAT_VERSION
         release.number, release.published = start.number + 1, datetime.now(UTC).isoformat(timespec="seconds")
         publish(self.storage, release)
         self._start = deepcopy(release)

@@ -31,7 +31,10 @@ class Picker:
     def _read(self, group: int) -> pa.Table:
         (part, number), storage = self._groups[group], self._snapshot.storage
         with self._snapshot.reading(part), storage.fs.open(storage.path(part)) as file:
-            return pq.ParquetFile(file).read_row_group(number, self._schema.names, use_threads=False).cast(self._schema)
+            rows = pq.ParquetFile(file).read_row_group(number, self._schema.names, use_threads=False)
+        for name in set(self._schema.names) - set(rows.column_names):  # the part is older than the column
+            rows = rows.append_column(name, pa.nulls(len(rows)))
+        return rows.select(self._schema.names).cast(self._schema)
 
     def span(self, start: int, stop: int) -> pa.Table:
         """Rows `start` to `stop`, of which there is at least one."""

@@ -9,6 +9,7 @@ from fonds.lake.schema import FORMAT_VERSION
 from fonds.lake.storage import Storage
 
 CURRENT = "release.json"
+_OLDEST_FORMAT = 2  # later formats only add tables and columns
 
 
 def _numbered(number: int) -> str:
@@ -34,7 +35,7 @@ def _load(storage: Storage, relative: str) -> Release:
                 f"{storage.url} has lake format {fields['format']}, and this fonds reads up to {FORMAT_VERSION}. "
                 "Upgrade fonds."
             )
-        if fields["format"] < FORMAT_VERSION:
+        if fields["format"] < _OLDEST_FORMAT:
             raise LakeError(
                 f"{storage.url} has lake format {fields['format']}, which was never released. "
                 "Ingest your files into a new lake; this one is left as it is."

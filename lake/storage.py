@@ -37,11 +37,18 @@ class Storage:
     def url_of(self, relative: str) -> str:
         return f"{self.url}/{relative}"
 
+    def locate(self, relative: str) -> tuple[fsspec.AbstractFileSystem, str]:
+        if os.path.isabs(relative) or "://" in relative:
+            return fsspec.url_to_fs(relative, use_listings_cache=False)
+        return self.fs, self.path(relative)
+
     def exists(self, relative: str) -> bool:
         return bool(self.fs.isfile(self.path(relative)))
 
     def read(self, relative: str) -> bytes:
-        return bytes(self.fs.cat_file(self.path(relative)))
+        """An absolute path or a URL names an original that was left in place, outside the lake."""
+        fs, path = self.locate(relative)
+        return bytes(fs.cat_file(path))
 
     def on_disk(self, relative: str, folder: str | Path) -> str:
         """The path of a local file with these bytes. Unless the lake is local, it is a copy kept in `folder`."""

@@ -2,9 +2,11 @@ import json
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
+import pyarrow as pa
 import pytest
 from deltalake import DeltaTable
 from hypothesis import given, settings
@@ -14,6 +16,7 @@ import fonds
 from fonds.lake import delta, lease
 from fonds.lake.draft import Draft, writing
 from fonds.lake.live import LIVE
+from fonds.lake.picking import Picker
 from fonds.lake.release import current_release
 from fonds.lake.schema import FORMAT_VERSION, RELEASED, cell_id, sheet_id
 from fonds.lake.snapshot import Snapshot, among
@@ -111,6 +114,31 @@ def test_a_newer_format_is_refused(copy):
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format": FORMAT_VERSION + 1, "new": 1}))
     with pytest.raises(fonds.LakeError, match="Upgrade fonds"):
         fonds.open(copy.url)
+
+
+def test_tables_take_new_columns_and_a_lake_new_tables(tmp_path, monkeypatch):
+    storage = Storage(tmp_path)
+    draft = Draft(storage)
+    draft.add("problems", [problem("old")])
+    draft.publish()
+    delta.append(storage, "searches", [{"query": "old"}])
+    monkeypatch.setitem(RELEASED, "problems", RELEASED["problems"].insert(0, pa.field("tags", pa.list_(pa.string()))))
+    monkeypatch.setitem(RELEASED, "novel", RELEASED["problems"])
+    monkeypatch.setitem(LIVE, "searches", LIVE["searches"].insert(0, pa.field("novel", pa.int32())))
+    draft = Draft(storage)
+    assert Picker(draft, "problems", ["tags", "file"]).span(0, 1).to_pylist() == [{"tags": None, "file": "old"}]
+    draft.add("problems", [problem("new") | {"tags": ["a"]}])
+    draft.publish()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda n: delta.append(storage, "searches", [{"query": "new", "novel": n}]), range(4)))
+
+    def by_delta(table, column, version=None):
+        rows = DeltaTable(storage.url_of(f"tables/{table}"), version).to_pyarrow_dataset().to_table()
+        return sorted(rows[column].to_pylist(), key=str)
+
+    assert by_delta("problems", "tags", draft.release.versions["problems"]) == [None, ["a"]]
+    assert by_delta("searches", "novel") == [0, 1, 2, 3, None]
+    assert by_delta("novel", "file") == []
 
 
 def test_plain_duckdb_and_delta_read_a_release(copy):
