@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from fonds.errors import BadInputError
+from fonds.errors import BadInputError, naming
 from fonds.pipelines.formats.tabular import heading_key, read_delimited
 from fonds.search.answers import note_of, with_note
 from fonds.search.layout import layout_of
@@ -25,11 +25,9 @@ Query = tuple[int, Mapping[str, Any], str | None]  # its number, its fields, and
 def _from_file(view: View, path: str | os.PathLike[str]) -> tuple[list[Query], list[str]]:
     known = [*layout_of(view).columns, *SPECIAL, *SCOPE_FIELDS, "name"]
     column_of = _ALSO | {heading_key(name): name for name in known}
-    try:
+    with naming(path):
         table = read_delimited(Path(path).read_bytes(), column_of.get, "name, surname, age, birthplace, …")
         return [(line.number, line.values, line.fault) for line in table.lines], table.notes
-    except (OSError, BadInputError) as error:
-        raise BadInputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
 
 
 def _answers(view: View, queries: list[Query], scope: Mapping[str, Any], limit: int) -> Iterator[pa.Table]:

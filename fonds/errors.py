@@ -1,4 +1,7 @@
-"""The errors that fonds raises on purpose. Every layer may import this module; it imports nothing."""
+"""The errors that fonds raises on purpose. Every layer may import this module."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class FondsError(Exception):
@@ -11,3 +14,12 @@ class BadInputError(FondsError, ValueError):
 
 class LakeError(FondsError):
     """A lake that cannot be opened or written."""
+
+
+@contextmanager
+def naming(file: object, *others: type[Exception]) -> Iterator[None]:
+    """Turn what goes wrong with a file into an error that names it."""
+    try:
+        yield
+    except (OSError, BadInputError, *others) as error:
+        raise BadInputError(f"{file}: {getattr(error, 'strerror', None) or error}") from error

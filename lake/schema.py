@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 import pyarrow as pa
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 Visibility = Literal["public", "restricted", "internal"]
 VISIBILITIES: tuple[Visibility, ...] = get_args(Visibility)

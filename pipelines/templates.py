@@ -7,7 +7,7 @@ from pathlib import Path
 
 import cv2
 
-from fonds.errors import BadInputError
+from fonds.errors import BadInputError, naming
 from fonds.models.forms.learning import learn
 from fonds.models.forms.picture import draw_template
 from fonds.models.forms.registration import NotThisFormError, Registration, register
@@ -85,10 +85,8 @@ def check_template(form: str, scan: Path, picture: Path) -> Template:
     templates = find_templates(form)
     if picture.resolve() == scan.resolve():
         raise BadInputError(f"{picture} is the scan itself. Give another --out.")
-    try:
+    with naming(scan, NotThisFormError):
         pixels = decode(scan.read_bytes(), WORKING_SIZE).pixels
         registration = register(find_ruling(pixels), templates)
-    except (OSError, BadInputError, NotThisFormError) as error:
-        raise BadInputError(f"{scan}: {getattr(error, 'strerror', None) or error}") from error
     _draw(pixels, registration, picture)
     return registration.template

@@ -1,17 +1,15 @@
 """Print an answer as a table, CSV or JSON. Users' text stays text in each."""
 
-import csv
 import json
-import math
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
-from decimal import Decimal
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import fonds
 from fonds.cli.options import Format
+from fonds.spreadsheets import plain, rows_of, write_csv
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -29,30 +27,6 @@ def tell(text: object) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def _plain(value: Any) -> Any:
-    match value:
-        case dict():
-            return {str(key): _plain(item) for key, item in value.items()}
-        case list() | tuple():
-            return [*map(_plain, value)]
-        case bytes():
-            return value.hex()
-        case float() if not math.isfinite(value):
-            return None
-        case Decimal():
-            return int(value) if value == value.to_integral_value() else float(value)
-    return value if isinstance(value, str | int | float | None) else str(value)
-
-
-def _csv_cell(value: Any) -> Any:
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False)
-    is_formula = (
-        isinstance(value, str) and re.match(r"\s*[=+@-]|[\t\r]", value) and not re.fullmatch(r"[-+]?[\d.]*", value)
-    )
-    return f"'{value}" if is_formula else value
-
-
 def _table_cell(name: str, value: Any) -> str:
     match value:
         case None:
@@ -61,20 +35,8 @@ def _table_cell(name: str, value: Any) -> str:
             return f"{value:.1%}" if name == "probability" else f"{value:.6g}"
         case bytes():
             return f"({len(value)} bytes)"
-    text = json.dumps(_plain(value), ensure_ascii=False) if isinstance(value, list | dict) else str(value)
+    text = json.dumps(plain(value), ensure_ascii=False) if isinstance(value, list | dict) else str(value)
     return printable(text[:_TABLE_CELL] + "…" * (len(text) > _TABLE_CELL))
-
-
-def _python(name: str, column: "pa.Array") -> list[Any]:
-    try:
-        return list(column.to_pylist(maps_as_pydicts="lossy"))
-    except (OverflowError, TypeError, ValueError) as error:
-        raise fonds.BadInputError(f"The column {name} cannot be printed ({error}). Cast it to TEXT.") from error
-
-
-def _values(answer: "pa.Table") -> Iterator[tuple[Any, ...]]:
-    for batch in answer.to_batches(10_000):
-        yield from zip(*map(_python, batch.column_names, batch.columns), strict=True)
 
 
 def _print_json(answer: "pa.Table") -> None:
@@ -83,8 +45,8 @@ def _print_json(answer: "pa.Table") -> None:
         keys.append(f"{name}_{seen[name]}" if seen[name] else name)
         seen[name] += 1
     print("[", end="")
-    for number, row in enumerate(_values(answer)):
-        line = json.dumps(_plain(dict(zip(keys, row, strict=True))), ensure_ascii=False)
+    for number, row in enumerate(rows_of(answer)):
+        line = json.dumps(plain(dict(zip(keys, row, strict=True))), ensure_ascii=False)
         print(",\n" if number else "\n", line, sep="", end="")
     print("\n]")
 
@@ -108,9 +70,7 @@ def show(answer: "pa.Table", format: Format, brief: Callable[[Row], Row] | None 
     """`brief` picks what the table shows of each row. CSV and JSON have it all."""
     names = answer.column_names
     if format is Format.csv:
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(map(_csv_cell, names))
-        writer.writerows([_csv_cell(_plain(value)) for value in row] for row in _values(answer))
+        write_csv(answer, sys.stdout)
     elif format is Format.json:
         _print_json(answer)
     elif brief and len(answer):
@@ -118,7 +78,7 @@ def show(answer: "pa.Table", format: Format, brief: Callable[[Row], Row] | None 
         used = [name for name in rows[0] if any(row[name] is not None for row in rows)]
         print_table(used, [tuple(row[name] for name in used) for row in rows])
     elif names and not brief:
-        print_table(names, list(_values(answer.slice(0, _TABLE_ROWS))))
+        print_table(names, list(rows_of(answer.slice(0, _TABLE_ROWS))))
     if format is Format.table and len(answer) > _TABLE_ROWS:
         tell(f"These are the first {_TABLE_ROWS:,} of {len(answer):,} rows. --format csv or json prints them all.")
     if note := fonds.note(answer):

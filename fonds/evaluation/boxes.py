@@ -11,7 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.stats import ttest_rel
 
-from fonds.errors import BadInputError
+from fonds.errors import BadInputError, naming
 from fonds.evaluation.box_trials import BM25, GRAPHS, Outcome, Trial, run_trials
 from fonds.evaluation.drawing import Draw, read_collection
 from fonds.lake.snapshot import Row
@@ -70,10 +70,8 @@ def evaluate_boxes(
 
 def _read_topics(path: Path) -> dict[str, str]:
     names = ("topic", "title", "description")
-    try:
+    with naming(path):
         lines = list(read_delimited(path.read_bytes(), {name: name for name in names}.get, ", ".join(names)).lines)
-    except (OSError, BadInputError) as error:
-        raise BadInputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
     topics = {}
     for line in lines:
         topic, *texts = (line.values.get(name, "") for name in names)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fonds.errors import BadInputError
+from fonds.errors import BadInputError, naming
 from fonds.lake.parts import table_of
 from fonds.lake.snapshot import Row
 from fonds.lake.storage import Storage
@@ -42,12 +42,10 @@ class Drawn:
 def read_collection(paths: Sequence[Path]) -> Collection:
     entries = []
     for path in paths:
-        try:
+        with naming(path):
             contents = InventoryStep().read(
                 path.read_bytes(), Source(str(path), "", "", "public", "scored"), Storage(".")
             )
-        except (OSError, BadInputError) as error:
-            raise BadInputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
         if rejected := [problem for problem in contents.problems if problem.severity == "rejected"]:
             raise BadInputError(f"{rejected[0]}. Every row must be usable, or the scores would mislead.")
         rows = [row | {"file": str(path), "visibility": "public"} for row in contents.tables["entries"]]

@@ -1,0 +1,103 @@
+"""Tables as CSV and XLSX, in which users' text stays text: a spreadsheet runs none of it as a formula."""
+
+import csv
+import io
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from typing import IO, TYPE_CHECKING, Any
+
+from fonds.errors import BadInputError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Values = tuple[Any, ...]
+_SHEET_ROWS, _CELL = 1_048_575, 32_767  # Excel's limits, with a row for the header
+
+
+def plain(value: Any) -> Any:
+    """As JSON can hold it."""
+    match value:
+        case dict():
+            return {str(key): plain(item) for key, item in value.items()}
+        case list() | tuple():
+            return [*map(plain, value)]
+        case bytes():
+            return value.hex()
+        case float() if not math.isfinite(value):
+            return None
+        case Decimal():
+            return int(value) if value == value.to_integral_value() else float(value)
+    return value if isinstance(value, str | int | float | None) else str(value)
+
+
+def _python(name: str, column: "pa.Array") -> list[Any]:
+    try:
+        return list(column.to_pylist(maps_as_pydicts="lossy"))
+    except (OverflowError, TypeError, ValueError) as error:
+        raise BadInputError(f"The column {name} cannot be printed ({error}). Cast it to TEXT.") from error
+
+
+def rows_of(table: "pa.Table | pa.RecordBatchReader") -> Iterator[Values]:
+    for batch in table.to_batches(10_000) if hasattr(table, "to_batches") else table:
+        yield from zip(*map(_python, batch.column_names, batch.columns), strict=True)
+
+
+def _flat(value: Any) -> Any:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value := plain(value), list | dict) else value
+
+
+def _inert(value: Any) -> Any:
+    is_formula = (
+        isinstance(value, str) and re.match(r"\s*[=+@-]|[\t\r]", value) and not re.fullmatch(r"[-+]?[\d.]*", value)
+    )
+    return f"'{value}" if is_formula else value
+
+
+def write_csv(table: "pa.Table | pa.RecordBatchReader", file: IO[str]) -> None:
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(map(_inert, table.schema.names))
+    writer.writerows([_inert(_flat(value)) for value in row] for row in rows_of(table))
+
+
+def _cells(row: Iterable[Any]) -> Iterator[Any]:
+    for value in map(_flat, row):
+        if isinstance(value, str) and len(value) > _CELL:
+            value = f"{value[: _CELL - 40]} [cut: {len(value):,} characters in all]"
+        yield str(value) if isinstance(value, int) and abs(value) >= 10**15 else value  # Excel would round an id
+
+
+def write_xlsx(table: "pa.Table | pa.RecordBatchReader", file: IO[bytes]) -> None:
+    """Rows that one worksheet cannot hold go on in the next."""
+    from xlsxwriter import Workbook
+
+    with Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
+        bold = book.add_format({"bold": True})
+
+        def write(sheet: Any, number: int, row: Iterable[Any], style: Any = None) -> None:
+            for column, value in enumerate(_cells(row)):  # `write` would take some texts for formulas or links
+                (sheet.write_string if isinstance(value, str) else sheet.write)(number, column, value, style)
+
+        def headed() -> Any:
+            write(sheet := book.add_worksheet(), 0, table.schema.names, bold)
+            sheet.freeze_panes(1, 0)
+            return sheet
+
+        sheet = headed()
+        for number, row in enumerate(rows_of(table)):
+            sheet = headed() if number and not number % _SHEET_ROWS else sheet
+            write(sheet, 1 + number % _SHEET_ROWS, row)
+
+
+def to_csv(table: "pa.Table") -> bytes:
+    """With the mark by which Excel knows UTF-8."""
+    write_csv(table, text := io.StringIO())
+    return text.getvalue().encode("utf-8-sig")
+
+
+def to_xlsx(table: "pa.Table") -> bytes:
+    write_xlsx(table, data := io.BytesIO())
+    return data.getvalue()
