@@ -19,7 +19,8 @@ class LakeError(FondsError):
 @contextmanager
 def naming(file: object, *others: type[Exception]) -> Iterator[None]:
     """Turn what goes wrong with a file into an error that names it."""
+    expected: tuple[type[Exception], ...] = (OSError, BadInputError, *others)
     try:
         yield
-    except (OSError, BadInputError, *others) as error:
+    except expected as error:
         raise BadInputError(f"{file}: {getattr(error, 'strerror', None) or error}") from error
