@@ -103,6 +103,8 @@ class Settings(BaseSettings):
     feedback: bool = True
     training_seconds: float = Field(default=120, ge=0)
     lease_wait_seconds: float = Field(default=600, ge=0)
+    keep_releases: int = Field(default=10, ge=1)
+    keep_days: float = Field(default=7, ge=0)
 
     @classmethod
     def settings_customise_sources(

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from deltalake import DeltaTable, Schema, write_deltalake
+from deltalake import CommitProperties, DeltaTable, Schema, write_deltalake
 from deltalake.exceptions import CommitFailedError
 from deltalake.transaction import AddAction, RemoveAction
 
@@ -16,6 +16,7 @@ from fonds.lake.schema import RELEASED
 from fonds.lake.snapshot import Row
 from fonds.lake.storage import Storage
 
+_WRITERS = 200  # that may get their rows in ahead of one append
 _TRIES = 5  # of a commit that another process's creating or widening of the table can overtake
 
 
@@ -51,9 +52,9 @@ def _addition(storage: Storage, part: str, now: int) -> AddAction:
         return AddAction(part.rpartition("/")[2], file.size, {}, now, True, statistics)
 
 
-def is_ahead(storage: Storage, name: str, version: int) -> bool:
-    """Whether a run committed past `version` and never published."""
-    return _has_version(storage, name, version + 1)
+def is_at(storage: Storage, name: str, version: int) -> bool:
+    """False if a run committed past `version` and never published, or if the log is lost."""
+    return _has_version(storage, name, version) and not _has_version(storage, name, version + 1)
 
 
 def commit(storage: Storage, name: str, parts: Sequence[str]) -> int:
@@ -73,7 +74,8 @@ def append(storage: Storage, name: str, rows: Sequence[Row]) -> None:
     data = pa.Table.from_pylist(rows, LIVE[name])
 
     def write() -> None:
-        write_deltalake(_writable(storage, name), data, mode="append", schema_mode="merge")
+        table, patient = _writable(storage, name), CommitProperties(max_commit_retries=_WRITERS)
+        write_deltalake(table, data, mode="append", schema_mode="merge", commit_properties=patient)
 
     for _ in range(_TRIES - 1):
         with suppress(CommitFailedError):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pyarrow as pa
@@ -10,22 +11,29 @@ import pyarrow.compute as pc
 from deltalake.exceptions import DeltaError
 
 from fonds.errors import LakeError
-from fonds.lake import delta
-from fonds.lake.lease import leased
+from fonds.lake import delta, history
+from fonds.lake.lease import Lease, leased
 from fonds.lake.parts import Parts, write_part, write_rows
-from fonds.lake.release import current_release, publish
+from fonds.lake.release import Release, current_release, mend, publish
 from fonds.lake.schema import FORMAT_VERSION, RELEASED
 from fonds.lake.snapshot import Row, Snapshot, dataset_of, may_hold
-from fonds.lake.storage import Storage
+from fonds.lake.storage import Storage, as_os_errors
 
 CHECKPOINTS = "checkpoints"  # the folder for what a run keeps in case it is cut short
 Change = Callable[[pa.Table], pa.Table]
 
 
 class Draft(Snapshot):
-    def __init__(self, storage: Storage) -> None:
-        self._start = current_release(storage)
-        super().__init__(storage, deepcopy(self._start))
+    def __init__(self, storage: Storage, lease: Lease | None = None) -> None:
+        self.start, self.lease = current_release(storage), lease  # the start is the last that was published
+        super().__init__(storage, deepcopy(self.start))
+        self.made_by: str | None = lease.claim["kind"] if lease else None
+        self.on_publishing: Callable[[], None] = lambda: None
+        self.keeps_checkpoints = False  # while more is to come that an unfinished run may have begun
+
+    def hold(self, release: Release) -> None:
+        """Drop all changes, and take the contents of `release`."""
+        self.release = replace(deepcopy(release), number=self.start.number, versions=dict(self.start.versions))
 
     def snapshot(self) -> Snapshot:
         """The draft as it stands, for workers to read."""
@@ -64,27 +72,53 @@ class Draft(Snapshot):
     def delete(self, table: str, where: pc.Expression, reels: Collection[str] | None = None) -> None:
         self.update(table, where, lambda rows: rows.slice(0, 0), reels)
 
-    def publish(self) -> None:
-        start, release = self._start, self.release
+    def confirm(self) -> None:
+        """Raises LakeError if the lease has been lost."""
+        if self.lease:
+            self.lease.renew()
+
+    def forget_checkpoints(self) -> None:
+        self.storage.delete(*self.storage.sizes(CHECKPOINTS))
+
+    def publish(self, number: int | None = None) -> None:
+        """`number` is for a copy of a lake, whose releases keep theirs."""
+        self.on_publishing()
+        self.confirm()
+        start, release = self.start, self.release
         for name in RELEASED:
             parts = release.tables.setdefault(name, [])
             is_same = start.format == FORMAT_VERSION and name in start.versions and parts == start.tables.get(name)
-            if not is_same or delta.is_ahead(self.storage, name, start.versions[name]):
+            if not (is_same and delta.is_at(self.storage, name, start.versions[name])):
                 release.versions[name] = delta.commit(self.storage, name, parts)
-        release.format = FORMAT_VERSION
-        release.number, release.published = start.number + 1, datetime.now(UTC).isoformat(timespec="seconds")
-        publish(self.storage, release)
-        self._start = deepcopy(release)
-        with suppress(OSError):
-            self.storage.fs.rm(self.storage.path(CHECKPOINTS), recursive=True)
+        release.format, release.made_by, release.number = FORMAT_VERSION, self.made_by, number or start.number + 1
+        release.published = datetime.now(UTC).isoformat(timespec="seconds")
+        self.confirm()
+        publish(self.storage, release, start.number)
+        self.start = deepcopy(release)
+        if not self.keeps_checkpoints:
+            with suppress(OSError):
+                self.forget_checkpoints()
 
 
 @contextmanager
-def writing(storage: Storage, patience: float, waiting: Callable[[], None] = lambda: None) -> Iterator[Draft]:
+def writable(storage: Storage) -> Iterator[None]:
+    try:
+        with as_os_errors():
+            yield
+    except (OSError, DeltaError) as error:
+        raise LakeError(f"The lake at {storage.url} cannot be written, and its release is whole: {error}") from error
+
+
+@contextmanager
+def writing(
+    storage: Storage, patience: float, waiting: Callable[[], None] = lambda: None, kind: str | None = None
+) -> Iterator[Draft]:
     """Hold the lease, and start from the current release."""
     current_release(storage)  # leave no trace in what is not ours to write
-    try:
-        with leased(storage, patience, waiting):
-            yield Draft(storage)
-    except (OSError, DeltaError) as error:
-        raise LakeError(f"The lake at {storage.url} cannot be written, and is as it was: {error}") from error
+    with writable(storage), leased(storage, patience, waiting, kind) as lease:
+        draft = Draft(storage, lease)
+        mend(storage, draft.start)
+        if lease.predecessor:
+            with suppress(OSError, DeltaError):  # a damaged history must not stop the run that would repair it
+                history.record_death(storage, lease.predecessor)
+        yield draft

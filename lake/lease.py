@@ -17,6 +17,9 @@ from fonds.lake.storage import Storage
 
 LEASE = "lease.json"
 TERM = 60.0  # seconds that a lease lasts unless it is renewed
+_NEWS = 2.0  # seconds between reports of progress
+Claim = dict[str, Any]
+_held = set[str]()  # the tokens of this process, which may outlive a lease that it could not delete
 
 
 def _machine() -> str:
@@ -26,59 +29,103 @@ def _machine() -> str:
     return socket.gethostname()
 
 
-def _holder(storage: Storage) -> dict[str, Any]:
+def claim_at(storage: Storage, path: str) -> Claim | None:
     try:
-        return dict(json.loads(storage.read(LEASE)))
-    except (FileNotFoundError, ValueError):
+        return dict(json.loads(storage.read(path)))
+    except FileNotFoundError:
+        return None
+    except (ValueError, TypeError):
         return {}
 
 
-def _is_live(holder: dict[str, Any]) -> bool:
-    if holder.get("expires", 0) < time.time():
+def _is_live(claim: Claim) -> bool:
+    if claim.get("expires", 0) < time.time():
         return False
+    if claim["machine"] != _machine():
+        return True
+    if claim["pid"] == os.getpid():
+        return claim["token"] in _held
     try:
-        return holder["machine"] != _machine() or psutil.Process(holder["pid"]).status() != psutil.STATUS_ZOMBIE
+        return psutil.Process(claim["pid"]).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
 
 
-@contextmanager
-def leased(storage: Storage, patience: float, waiting: Callable[[], None] = lambda: None) -> Iterator[None]:
-    """Wait up to `patience` seconds for the lease, and hold it. Publishing is safe even without it."""
-    mine = {"token": uuid.uuid4().hex, "machine": _machine(), "pid": os.getpid()}
+def holder(storage: Storage) -> Claim | None:
+    """What the run in flight says of itself."""
+    claim = claim_at(storage, LEASE)
+    return claim if claim and _is_live(claim) else None
 
-    def write(*, exclusive: bool) -> None:
-        storage.write(LEASE, json.dumps(mine | {"expires": time.time() + TERM}).encode(), exclusive=exclusive)
 
-    def is_mine() -> bool:
-        return _holder(storage).get("token") == mine["token"]
+class Lease:
+    def __init__(self, storage: Storage, kind: str | None) -> None:
+        self.storage, self.token = storage, uuid.uuid4().hex
+        self.claim: Claim = {"token": self.token, "machine": _machine(), "pid": os.getpid(), "kind": kind}
+        self.predecessor: Claim | None = None  # that died holding it
+        self.is_abandoned = False  # if so it is left behind, and the next run records this one as having died
 
-    def renew() -> None:
-        while not finished.wait(TERM / 4):
-            with suppress(OSError):
-                if is_mine():
-                    write(exclusive=False)
+    def _write(self, path: str = LEASE, *, exclusive: bool = False) -> None:
+        self.storage.write(path, json.dumps(self.claim | {"expires": time.time() + TERM}).encode(), exclusive=exclusive)
 
-    deadline, finished = time.monotonic() + patience, threading.Event()
-    while True:
+    def take(self, path: str = LEASE) -> bool:
+        """Of those who find a dead holder, only the one who takes the right to succeed it may do so."""
+        self.claim["started"] = time.time()
         with suppress(FileExistsError):
-            write(exclusive=True)
-            break
-        if not _is_live(holder := _holder(storage)):
-            storage.delete(LEASE)
-        elif time.monotonic() > deadline:
-            host = holder["machine"].split()[0]
-            raise LakeError(f"Another run (process {holder['pid']} on {host}) is still writing to {storage.url}.")
-        else:
+            self._write(path, exclusive=True)
+            return True
+        if (found := claim_at(self.storage, path)) is None:
+            return self.take(path)
+        if _is_live(found):
+            return found["token"] == self.token  # a write can be repeated after its answer was lost
+        if not self.take(right := f"lease-after-{found.get('token')}.json"):
+            return False
+        try:
+            if is_unchanged := claim_at(self.storage, path) == found:
+                self._write(path)
+                self.predecessor = found
+            return is_unchanged
+        finally:
+            self.storage.delete(right)
+
+    def is_mine(self) -> bool:
+        return (claim_at(self.storage, LEASE) or {}).get("token") == self.token
+
+    def renew(self) -> None:
+        """A run that was frozen for longer than the term must neither publish nor delete."""
+        if not self.is_mine():
+            raise LakeError(f"Another run took over {self.storage.url} while this one stood still. Run this again.")
+        self._write()
+
+    def keep_alive(self, finished: threading.Event) -> None:
+        told, when = dict(self.claim), time.monotonic()
+        while not finished.wait(_NEWS):
+            if told != self.claim or time.monotonic() - when > TERM / 4:
+                with suppress(OSError, LakeError):
+                    now = dict(self.claim)
+                    self.renew()
+                    told, when = now, time.monotonic()
+
+
+@contextmanager
+def leased(storage: Storage, patience: float, waiting: Callable[[], None], kind: str | None) -> Iterator[Lease]:
+    """Wait up to `patience` seconds for the lease, and hold it."""
+    lease, deadline, finished = Lease(storage, kind), time.monotonic() + patience, threading.Event()
+    _held.add(lease.token)
+    try:
+        while not lease.take():
+            if time.monotonic() > deadline and (other := holder(storage)):
+                host = other["machine"].split()[0]
+                raise LakeError(f"Another run (process {other['pid']} on {host}) is still writing to {storage.url}.")
             waiting()
             time.sleep(0.25)
-    renewer = threading.Thread(target=renew, daemon=True)
-    renewer.start()
-    try:
-        yield
+        (renewer := threading.Thread(target=lease.keep_alive, args=[finished], daemon=True)).start()
+        try:
+            yield lease
+        finally:
+            finished.set()
+            renewer.join()
+            with suppress(OSError):
+                if not lease.is_abandoned and lease.is_mine():
+                    storage.delete(LEASE)
     finally:
-        finished.set()
-        renewer.join()
-        with suppress(OSError):
-            if is_mine():
-                storage.delete(LEASE)
+        _held.remove(lease.token)

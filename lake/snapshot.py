@@ -13,7 +13,7 @@ from pyarrow import fs
 from fonds.errors import LakeError
 from fonds.lake.release import Release
 from fonds.lake.schema import RELEASED
-from fonds.lake.storage import Storage, digest
+from fonds.lake.storage import Storage, as_os_errors, digest
 
 Row = dict[str, Any]
 
@@ -57,7 +57,8 @@ class Snapshot:
     @contextmanager
     def reading(self, what: str) -> Iterator[None]:
         try:
-            yield
+            with as_os_errors():
+                yield
         except (OSError, pa.ArrowInvalid, RuntimeError) as error:  # the last is what FAISS raises
             raise LakeError(f"{what} of {self.storage.url} cannot be read: {error}") from error
 

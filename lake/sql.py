@@ -1,19 +1,24 @@
 """SQL over one release, with DuckDB. It is for staff: it sees every row."""
 
+import os
 import re
-from collections.abc import Sequence
+import tempfile
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import duckdb
 import pyarrow as pa
 
-from fonds.errors import BadInputError
+from fonds.errors import BadInputError, LakeError
 from fonds.lake.live import LIVE
 from fonds.lake.schema import RELEASED
 from fonds.lake.snapshot import Snapshot, dataset_of
 from fonds.lake.views import VIEWS
 
 NAMES = (*RELEASED, *LIVE, *VIEWS)
+_BATCH = 2**16  # rows of a stream
 
 
 def _needed(query: str) -> set[str]:
@@ -32,21 +37,74 @@ def _parts(snapshot: Snapshot, name: str) -> list[str]:
     return live_parts(snapshot.storage, name)
 
 
-def run_sql(snapshot: Snapshot, query: str, parameters: Sequence[Any] = (), *, public: bool = False) -> pa.Table:
-    """With `public`, released tables show only what a visitor may be told exists."""
-    needed = _needed(query)
-    with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
-        database.execute("SET python_enable_replacements = false; SET enable_progress_bar = false")
+class Session:
+    """A DuckDB connection that is given the lake's tables as queries name them."""
+
+    def __init__(self, database: duckdb.DuckDBPyConnection, *, public: bool = False) -> None:
+        self.database, self._public = database, public
+
+    def prepare(self, snapshot: Snapshot, query: str) -> None:
+        needed = _needed(query)
         for name, schema in (RELEASED | LIVE).items():
             if name in needed:
-                rows = database.from_arrow(dataset_of(snapshot.storage, _parts(snapshot, name), schema))
-                (rows.filter("visibility != 'internal'") if public and name in RELEASED else rows).create_view(name)
-        for name in needed & set(VIEWS):
-            database.execute(f"CREATE VIEW {name} AS {VIEWS[name]}")
-        try:
-            result = database.sql(query, params=list(parameters) or None)
+                with snapshot.reading(f"The table {name}"):
+                    rows = self.database.from_arrow(dataset_of(snapshot.storage, _parts(snapshot, name), schema))
+                (rows.filter("visibility != 'internal'") if self._public and name in RELEASED else rows).create_view(
+                    name
+                )
+        for name, view in VIEWS.items():
+            if name in needed:
+                self.database.execute(f"CREATE OR REPLACE VIEW {name} AS {view}")
+
+    def _batches(self, snapshot: Snapshot, reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+        """It holds `snapshot`, and so keeps its release from being cleaned up."""
+        with _explained(snapshot):
+            yield from reader
+
+    def table(self, snapshot: Snapshot, query: str, parameters: Sequence[Any] = ()) -> pa.Table:
+        with _explained(snapshot):
+            self.prepare(snapshot, query)
+            result = self.database.sql(query, params=list(parameters) or None)
             return result.to_arrow_table() if result is not None else pa.table({})
-        except duckdb.CatalogException as error:
-            raise BadInputError(f"{error}\nThe tables are {', '.join(sorted(NAMES))}.") from error
-        except duckdb.Error as error:
-            raise BadInputError(str(error)) from error
+
+    def stream(self, snapshot: Snapshot, query: str, parameters: Sequence[Any] = ()) -> pa.RecordBatchReader:
+        with _explained(snapshot):
+            self.prepare(snapshot, query)
+            reader = self.database.execute(query, list(parameters) or None).to_arrow_reader(_BATCH)
+        if reader is None:
+            raise BadInputError("The query is empty.")
+        return pa.RecordBatchReader.from_batches(reader.schema, self._batches(snapshot, reader))
+
+
+@contextmanager
+def _explained(snapshot: Snapshot) -> Iterator[None]:
+    try:
+        yield
+    except duckdb.CatalogException as error:
+        raise BadInputError(f"{error}\nThe tables are {', '.join(sorted(NAMES))}.") from error
+    except (duckdb.Error, OSError, pa.ArrowException) as error:  # a stream raises DuckDB's errors as Arrow's
+        if "arrow_scan" in str(error):
+            raise LakeError(f"A table of {snapshot.storage.url} cannot be read. Run fonds verify. {error}") from error
+        raise BadInputError(str(error)) from error
+
+
+@contextmanager
+def session(*, public: bool = False) -> Iterator[Session]:
+    """With `public`, released tables show only what a visitor may be told exists."""
+    spill = os.path.join(tempfile.gettempdir(), f"fonds-sql-{uuid.uuid4().hex}")  # DuckDB makes it if it must
+    with duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": spill}) as database:
+        database.execute("SET python_enable_replacements = false; SET enable_progress_bar = false")
+        yield Session(database, public=public)
+
+
+@contextmanager
+def connected(snapshot: Snapshot, query: str, *, public: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A connection that has the tables and views that `query` needs, as Arrow datasets."""
+    with session(public=public) as opened:
+        opened.prepare(snapshot, query)
+        yield opened.database
+
+
+def run_sql(snapshot: Snapshot, query: str, parameters: Sequence[Any] = (), *, public: bool = False) -> pa.Table:
+    with session(public=public) as opened:
+        return opened.table(snapshot, query, parameters)

@@ -2,19 +2,44 @@
 
 import hashlib
 import os
+import shutil
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
+from platformdirs import user_cache_path
 
 from fonds.errors import LakeError
 
 
 def digest(data: bytes | memoryview) -> str:
     return hashlib.sha256(data).hexdigest()
+
+
+@contextmanager
+def as_os_errors() -> Iterator[None]:
+    """s3fs lets through what its client raises for a store that is down, or for want of credentials."""
+    try:
+        yield
+    except Exception as error:
+        if type(error).__module__.partition(".")[0] in ("botocore", "aiobotocore", "aiohttp"):
+            raise ConnectionError(str(error)) from error
+        raise
+
+
+def _sync(folder: Path) -> None:
+    """Make a new name outlive a power cut."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            with suppress(OSError):  # some network file systems refuse
+                os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 class Storage:
@@ -42,13 +67,39 @@ class Storage:
             return fsspec.url_to_fs(relative, use_listings_cache=False)
         return self.fs, self.path(relative)
 
+    @as_os_errors()
     def exists(self, relative: str) -> bool:
-        return bool(self.fs.isfile(self.path(relative)))
+        """Unlike fsspec's, it does not take a store that is down for an empty one."""
+        try:
+            return bool(self.fs.info(self.path(relative))["type"] == "file")
+        except (FileNotFoundError, NotADirectoryError):
+            return False
 
+    @as_os_errors()
+    def sizes(self, folder: str) -> dict[str, int]:
+        """Of the files under a folder."""
+        found = self.fs.find(f"{self.path(folder)}/", detail=True)
+        return {path[len(self.root) + 1 :]: info["size"] for path, info in found.items() if info["type"] == "file"}
+
+    @as_os_errors()
+    def checksum(self, relative: str) -> str:
+        fs, path = self.locate(relative)
+        with fs.open(path) as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    @as_os_errors()
     def read(self, relative: str) -> bytes:
         """An absolute path or a URL names an original that was left in place, outside the lake."""
         fs, path = self.locate(relative)
         return bytes(fs.cat_file(path))
+
+    @property
+    def copies(self) -> Path:
+        """Where this machine keeps the indices of a lake that is elsewhere."""
+        return user_cache_path("fonds") / "lakes" / digest(self.url.encode())[:16]
+
+    def delete_copies(self) -> None:
+        shutil.rmtree(self.copies, ignore_errors=True)
 
     def on_disk(self, relative: str, folder: str | Path) -> str:
         """The path of a local file with these bytes. Unless the lake is local, it is a copy kept in `folder`."""
@@ -59,10 +110,13 @@ class Storage:
             copies.write(name, self.read(relative))
         return copies.path(name)
 
-    def delete(self, relative: str) -> None:
-        with suppress(FileNotFoundError):
-            self.fs.rm_file(self.path(relative))
+    @as_os_errors()
+    def delete(self, *relatives: str) -> None:
+        for relative in relatives:
+            with suppress(FileNotFoundError):
+                self.fs.rm_file(self.path(relative))
 
+    @as_os_errors()
     def write(self, relative: str, data: bytes | memoryview, *, exclusive: bool = False) -> None:
         """With `exclusive`, raise FileExistsError unless this call is the one that creates the file."""
         if not self.is_local:
@@ -79,6 +133,8 @@ class Storage:
             (os.link if exclusive else os.replace)(partial, target)
         finally:
             partial.unlink(missing_ok=True)
+        if exclusive:
+            _sync(target.parent)
 
     def keep(self, folder: str, data: bytes | memoryview, suffix: str, prefix: str = "") -> str:
         """Store `data` under its own hash, so that doing it twice changes nothing."""

@@ -63,6 +63,7 @@ class _Refresh:
             uuid.uuid4().hex[:8],
             draft.read("sheets", ["sheet_id", "file", "reel", "rows", "visibility"]),
         )
+        self.waste = _WASTE
         self.rebuilding = self.indices.built_with not in ({}, settings.for_building)
         if self.indices.built_with != settings.for_building:
             self.indices.built_with, self.indices.quantizers = settings.for_building, {}
@@ -121,11 +122,11 @@ class _Refresh:
 
     def _is_sound(self, shard: Shard) -> bool:
         unquantized = (
-            index.quantizer is None and self.indices.quantizer(key, space)
+            index.quantizer != self.indices.quantizer(key, space) and (index.quantizer is None or not self.waste)
             for key, files in shard.columns.items()
             for space, index in files.indices.items()
         )
-        return not self.rebuilding and shard.left >= (1 - _WASTE) * shard.sheets and not any(unquantized)
+        return not self.rebuilding and shard.left >= (1 - self.waste) * shard.sheets and not any(unquantized)
 
     def merge(self) -> None:
         merged, items = list[Shard](), []
@@ -143,12 +144,21 @@ class _Refresh:
             if f".{self.run}." in path:
                 self.draft.storage.delete(path)
 
+    def all(self, reread: Collection[int]) -> None:
+        self.add(self.drop(reread))
+        self.train()
+        self.merge()
+        self.draft.release.indices["cells"] = self.indices.model_dump()
+
+
+def expunge(draft: Draft, settings: IndexSettings, cluster: Cluster) -> None:
+    """Leave no trace of sheets that are gone: shards keep their cells, and quantizers may have learned from them."""
+    if "cells" in draft.release.indices:
+        refresh = _Refresh(draft, settings, cluster)
+        refresh.waste, refresh.indices.quantizers = 0, {}
+        refresh.all(())
+
 
 def refresh_cell_indices(draft: Draft, reread: Collection[int], settings: IndexSettings, cluster: Cluster) -> None:
     """`reread` are the sheets whose cells have been replaced."""
-    refresh = _Refresh(draft, settings, cluster)
-    refresh.add(refresh.drop(reread))
-    refresh.train()
-    refresh.merge()
-    others = {name: entry for name, entry in draft.release.indices.items() if not name.startswith("cells")}
-    draft.release.indices = others | {"cells": refresh.indices.model_dump()}
+    _Refresh(draft, settings, cluster).all(reread)

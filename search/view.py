@@ -3,16 +3,17 @@
 import json
 import threading
 from collections.abc import Callable, Hashable
+from copy import copy as shallow
 from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import pyarrow.compute as pc
-from platformdirs import user_cache_path
 
+from fonds.lake.readers import pin
 from fonds.lake.release import Release
 from fonds.lake.snapshot import PUBLIC, Snapshot
-from fonds.lake.storage import Storage, digest
+from fonds.lake.storage import Storage
 from fonds.settings import Settings
 
 Arguments = ParamSpec("Arguments")
@@ -24,11 +25,19 @@ class View(Snapshot):
         super().__init__(storage, release)
         self.settings, self.staff = settings, staff
         self.loaded, self.lock = dict[Hashable, Any](), threading.RLock()
+        self.lender: View | None = None
+
+    def lent(self) -> "View":
+        """The same view for one call. Clean-up spares its release until the call lets go of it."""
+        loan = shallow(self)
+        loan.lender = self
+        pin(loan)
+        return loan
 
     @cached_property
     def _copies(self) -> Path:
         """Where a lake that is not on this machine has its indices mapped from. Those of other releases are deleted."""
-        folder = user_cache_path("fonds") / "lakes" / digest(self.storage.url.encode())[:16]
+        folder = self.storage.copies
         if not self.storage.is_local:
             folder.mkdir(0o700, parents=True, exist_ok=True)
             pinned = json.dumps(self.release.indices)
@@ -38,7 +47,7 @@ class View(Snapshot):
         return folder
 
     def on_disk(self, path: str) -> str:
-        return self.storage.on_disk(path, self._copies)
+        return self.storage.on_disk(path, (self.lender or self)._copies)
 
     @property
     def readable(self) -> pc.Expression:
@@ -55,7 +64,7 @@ def per_release(load: Callable[Concatenate[View, Arguments], Result]) -> Callabl
         if key not in view.loaded:
             with view.lock:
                 if key not in view.loaded:
-                    view.loaded[key] = load(view, *arguments, **options)
+                    view.loaded[key] = load(view.lender or view, *arguments, **options)
         return view.loaded[key]
 
     return remembered

@@ -29,7 +29,7 @@ class Opened:
             if (release := current_release(self._storage)) != self._view.release:
                 self._view = View(self._storage, release, self.settings, staff=self._view.staff)
             self._stamp = now
-        return self._view
+        return self._view.lent()
 
     @property
     def url(self) -> str:
