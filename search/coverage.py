@@ -1,4 +1,6 @@
-"""How much of what the archive holds has been digitized or read."""
+"""How much of what the archive holds has been digitized or read. The numbers are those of the SQL views."""
+
+from typing import Literal, get_args
 
 import pyarrow as pa
 
@@ -6,26 +8,34 @@ from fonds.errors import BadInputError
 from fonds.lake.sql import run_sql
 from fonds.search.view import View
 
-_QUERIES = {
-    "box": "SELECT * FROM coverage ORDER BY collection, documents DESC, box",
-    "collection": """
-        SELECT collection, count(*) AS boxes, count(*) FILTER (documents > 0) AS boxes_with_documents,
-               sum(folders)::BIGINT AS folders, sum(folders_with_documents)::BIGINT AS folders_with_documents,
-               sum(documents)::BIGINT AS documents, sum(pages)::BIGINT AS pages
-        FROM coverage GROUP BY ALL ORDER BY collection""",
-    "reel": """
-        SELECT reel, years, count(*) FILTER (set_aside IS NULL) AS sheets, count(set_aside) AS set_aside,
-               coalesce(any_value(named), 0) AS people
-        FROM scans
-        LEFT JOIN (
-            SELECT reel, string_agg(DISTINCT year::TEXT, ', ' ORDER BY year::TEXT) AS years FROM sheets GROUP BY ALL
-        ) USING (reel)
-        LEFT JOIN (SELECT reel, count(*) AS named FROM people GROUP BY ALL) USING (reel)
-        GROUP BY ALL ORDER BY reel""",
+By = Literal[
+    "collection", "series", "box", "year", "curve", "unscanned", "pace", "forecast", "reel", "column", "missed"
+]
+# Each one's view, and its order.
+SOURCES: dict[By, tuple[str, str]] = {
+    "collection": ("coverage_collections", "collection"),
+    "series": ("coverage_series", "collection, series"),
+    "box": ("coverage", "collection, documents DESC, box"),
+    "year": ("coverage_years", "collection, year"),
+    "curve": ("coverage_curve", "level DESC, if(level = 'box', collection, ''), rank"),
+    "unscanned": ("unscanned_boxes", "collection, held_pages DESC, folders DESC, length(box), box"),
+    "pace": ("scanning_pace", "day"),
+    "forecast": ("scanning_forecast", "1"),
+    "reel": ("coverage_reels", "reel"),
+    "column": ("coverage_columns", "reel, place"),
+    "missed": ("missed_searches", "times DESC, query"),
 }
+_OF_COLLECTIONS = ("collection", "series", "box", "year", "curve", "unscanned")
 
 
-def coverage(view: View, by: str) -> pa.Table:
-    if by not in _QUERIES:
-        raise BadInputError(f"Coverage is by {', '.join(_QUERIES)}, not by {by!r}.")
-    return run_sql(view, _QUERIES[by], public=not view.staff)
+def coverage(view: View, by: By, collection: str | None) -> pa.Table:
+    if by not in SOURCES:
+        raise BadInputError(f"Coverage is by {', '.join(get_args(By))}, not by {by!r}.")
+    if by == "missed" and not view.staff:
+        raise BadInputError("What people searched for is for staff: open the lake with staff=True.")
+    if collection is not None and by not in _OF_COLLECTIONS:
+        raise BadInputError(f"Only coverage by {', '.join(_OF_COLLECTIONS)} can be of one collection.")
+    name, order = SOURCES[by]
+    where, parameters = ("", []) if collection is None else ("WHERE collection = ?", [collection])
+    found = run_sql(view, f"FROM {name} {where} ORDER BY {order}", parameters, public=not view.staff)
+    return found.replace_schema_metadata({"view": name})
