@@ -1,19 +1,23 @@
 """Train the handwriting reader from files on disk."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
-from fonds.errors import BadInputError
+from fonds.errors import BadInputError, naming
 from fonds.lake.storage import Storage
 from fonds.models.forms.sheet import WORKING_SIZE
 from fonds.models.handwriting.strip import Grey
-from fonds.models.handwriting.training import recipe
+from fonds.models.handwriting.training import adapting, recipe
+from fonds.models.handwriting.training.corpus import Example
 from fonds.models.handwriting.training.trainer import Trainer, log
 from fonds.models.images import decode
 from fonds.paths import short_name
 from fonds.pipelines.discovery import discover
 from fonds.pipelines.formats.registry import format_of
 from fonds.pipelines.formats.sheets import SHEETS
+
+_FEWEST = 20
 
 
 def train_reader(data: Path, unlabelled: Path | None, out: Path, steps: int | None) -> Path:
@@ -36,3 +40,30 @@ def train_reader(data: Path, unlabelled: Path | None, out: Path, steps: int | No
     except OSError as error:
         raise BadInputError(f"{error.filename or out}: {error.strerror or error}") from error
     return out.absolute() / "reader.onnx"
+
+
+@dataclass(frozen=True)
+class Adapted:
+    reader: Path
+    cells: int
+    before: float  # the share of characters misread in the fifth of the cells that it did not learn from
+    after: float
+
+
+def adapt_reader(model: bytes, taught: list[Example], others: list[Grey], out: Path, steps: int | None) -> Adapted:
+    """A reader that does worse on the cells held out is not written."""
+    if len(taught) < _FEWEST or not others:
+        raise BadInputError(
+            f"Adapting the reader takes {_FEWEST} approved corrections, and the lake has {len(taught)}."
+        )
+    held, learned = taught[::5], [cell for n, cell in enumerate(taught) if n % 5]
+    new = adapting.adapted(model, learned, others, steps or adapting.STEPS)
+    before, after = adapting.misread(model, held), adapting.misread(new, held)
+    if after > before:
+        raise BadInputError(
+            f"The adapted reader misreads {after:.1%} of the held-out characters, and the present one {before:.1%}. "
+            "Nothing was written. Try again when more corrections are approved."
+        )
+    with naming(out):
+        Storage(out).write("reader.onnx", new)
+    return Adapted(out.absolute() / "reader.onnx", len(taught), before, after)

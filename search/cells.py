@@ -7,12 +7,14 @@ import numpy as np
 import pyarrow as pa
 
 from fonds.errors import BadInputError
-from fonds.lake.schema import RELEASED
+from fonds.lake.schema import PERSON_BITS, RELEASED
 from fonds.models.handwriting import belief, priors
 from fonds.models.handwriting.alphabet import words
 from fonds.models.handwriting.frames import Pattern, Scores
 from fonds.search.answers import best_first, checked_text, with_note
+from fonds.search.heard import heard_by
 from fonds.search.layout import sheets_of
+from fonds.search.nudges import nudged
 from fonds.search.pools import Pool, pools_of
 from fonds.search.scope import Scope, note_on, weights_of
 from fonds.search.scoring import Cells
@@ -64,24 +66,31 @@ def by_text(text: object, limit: int) -> Scorer:
     return score
 
 
-def _hits(view: View, scored: Sequence[Scored], weights: Scores, limit: int) -> pa.Table:
+def _hits(view: View, scored: Sequence[Scored], weights: Scores, asked: object, limit: int) -> pa.Table:
     files, tables = sheets_of(view).table["file"], [_HIT.empty_table()]
     for found in scored:
         cells, probabilities = found.cells, found.probabilities * weights[found.cells.sheets]
+        if asked is not None and heard_by(view).votes:
+            probabilities = nudged(view, cells.ids & PERSON_BITS, probabilities, {cells.column.name: asked})
         order = best_first(probabilities, limit + 1)
         ids = cells.column.ids(cells.places[order])
         own = {"cell_id": ids, "file": files.take(cells.sheets[order]), "row": ids >> 8 & 0xFF}
         own |= {"column": [cells.column.name] * len(order), "probability": probabilities[order]}
         stored = cells.column.table(cells.places[order], [name for name in _HIT.names if name not in own])
+        if corrected := heard_by(view).corrections(cells.column.name):
+            own["reading"] = [*map(corrected.get, (ids & PERSON_BITS).tolist(), stored["reading"].to_pylist())]
         table = pa.table([own[name] if name in own else stored[name] for name in _HIT.names], schema=_HIT)
         tables.append(table.filter(ids != found.example) if found.example in ids else table)
     hits = pa.concat_tables(tables)
     return hits.take(best_first(hits["probability"].to_numpy(), limit))
 
 
-def find_cells(view: View, scorer: Scorer, column: str | None, scope: Scope, limit: int) -> pa.Table:
+def find_cells(
+    view: View, scorer: Scorer, column: str | None, scope: Scope, limit: int, asked: object = None
+) -> pa.Table:
+    """`asked` is the words or the example's cell_id, by which feedback on earlier searches is found."""
     weights = weights_of(view, scope)
     pools = pools_of(view, column, scope, weights)
-    hits = _hits(view, scorer(pools) if pools else [], weights, max(limit, 1))
+    hits = _hits(view, scorer(pools) if pools else [], weights, asked, max(limit, 1))
     best = hits["probability"][0].as_py() if len(hits) else 0
     return with_note(hits.slice(0, limit), note_on(view, scope, weights, best))

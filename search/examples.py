@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fonds.errors import BadInputError
+from fonds.lake.schema import PERSON_BITS
 from fonds.models.handwriting.alphabet import words
 from fonds.models.handwriting.frames import Bytes, Packed, Pattern
 from fonds.models.handwriting.vectors import vectors_of
 from fonds.search.cells import Scored, Scorer
 from fonds.search.columns import Column, columns_of
+from fonds.search.heard import heard_by
 from fonds.search.layout import layout_of, sheets_of
 from fonds.search.pools import Pool
 from fonds.search.view import View, per_release
@@ -56,7 +58,10 @@ def _scored(example: Example, pool: Pool, limit: int) -> Scored:
 def by_cell(column: Column, place: int, limit: int) -> Scorer:
     (row,) = column.table(np.array([place]), ["reading", "guesses", "probabilities"]).to_pylist()
     texts = {guess["text"]: guess["probability"] for guess in row["guesses"]} or {row["reading"]: 1}
-    example = Example(texts, np.frombuffer(row["probabilities"], np.uint8), int(column.ids(np.array([place]))[0]))
+    cell_id = int(column.ids(np.array([place]))[0])
+    if corrected := heard_by(column.view).corrections(column.name).get(cell_id & PERSON_BITS):
+        texts = {corrected: 1}
+    example = Example(texts, np.frombuffer(row["probabilities"], np.uint8), cell_id)
     return lambda pools: [_scored(example, pool, limit) for pool in pools]
 
 

@@ -10,6 +10,7 @@ from fonds.models.indices.references import Floats, Matrix
 from fonds.models.indices.text_index import SURE
 from fonds.search.columns import Column, Words, columns_of
 from fonds.search.layout import Places
+from fonds.search.nudges import vouched_for
 from fonds.search.scope import Scope, weights_of
 from fonds.search.scoring import Cells
 from fonds.search.view import View, per_release
@@ -53,9 +54,15 @@ class Pool:
         if len(typed) == len(self._tiers) == 1:  # where the reader is sure of a word often enough, no other gets in
             scores = self.column.rough((), {typed[0]: 1})
             if np.count_nonzero(scores[found := highest(scores, count, self._tiers[0])] >= SURE) > 2 * limit:
-                return Cells(self.column, np.sort(found))
+                return self._with_vouched(found, typed)
         scores = self.column.rough(typed)
-        return Cells(self.column, np.sort(np.concatenate([best_of(scores, count, tier) for tier in self._tiers])))
+        return self._with_vouched(np.concatenate([best_of(scores, count, tier) for tier in self._tiers]), typed)
+
+    def _with_vouched(self, places: Places, typed: Words) -> Cells:
+        if len(rows := vouched_for(self.column.view, self.column.name, " ".join(typed))):
+            more = (found := self.column.find(rows))[found >= 0]
+            places = np.concatenate([places, *(more if tier is None else more[tier[more]] for tier in self._tiers)])
+        return Cells(self.column, np.unique(places))
 
     def nearest(self, space: str, vector: Matrix, limit: int) -> tuple[Cells, Floats]:
         """The cells with the nearest vectors, nearest first, and their squared distances."""

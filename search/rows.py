@@ -12,13 +12,16 @@ from fonds.lake.picking import Picker
 from fonds.lake.snapshot import Row
 from fonds.models.handwriting import belief
 from fonds.models.handwriting.frames import Scores
+from fonds.models.handwriting.reading import REPEAT
 from fonds.models.indices.postings import Mask
 from fonds.models.indices.text_index import UNIT
 from fonds.search.answers import best_first, with_note
 from fonds.search.clues import Age, Crowd, Sought, Value, parse_age
 from fonds.search.fields import Field
+from fonds.search.heard import heard_by
 from fonds.search.layout import Places, layout_of
 from fonds.search.name_clues import Given, Housemate, Name, Surname, name_words
+from fonds.search.nudges import nudged, vouched_for
 from fonds.search.pools import best_of, shortlist_size
 from fonds.search.queries import parse_query
 from fonds.search.roll import Written, roll_of, written_in
@@ -44,6 +47,16 @@ def _written(view: View, key: str) -> Written:
     return written_in(view, name)
 
 
+def by_column(view: View, given: Mapping[str, object]) -> dict[str, str]:
+    """What the fields say of the person's own cells, by the column that each reads."""
+    found: dict[str, str] = {}
+    for key, text in sorted(given.items()):
+        if key != "living_with":
+            name = _written(view, key).name
+            found[name] = f"{found.get(name, '')} {text}".strip()
+    return found
+
+
 def _sought(view: View, key: str, text: object) -> Sought:
     written = _written(view, key)
     if written.holds == "age":
@@ -66,11 +79,23 @@ def _shortlist(view: View, sought: list[Sought], weights: Scores, chosen: Mask, 
 
 
 @per_release
-def _everyones(view: View, name: str) -> Field:
+def _everyones(view: View, name: str, _edition: int) -> Field:
     return Field(written_in(view, name), np.arange(len(roll_of(view))))
 
 
-def _scored(view: View, sought: list[Sought], weights: Scores, limit: int) -> tuple[Places, Scores]:
+def _vouched(view: View, asked: Mapping[str, str], chosen: Mask) -> Places:
+    """Those for whom staff have spoken, and their households, who may take their surname."""
+    if not len(rows := np.concatenate([np.zeros(0, np.int64), *(vouched_for(view, *each) for each in asked.items())])):
+        return rows
+    roll = roll_of(view)
+    households = roll.household_of(np.flatnonzero(np.isin(roll.ids, rows)))
+    people = np.concatenate([rows[:0], *map(np.arange, roll.households[households], roll.households[households + 1])])
+    return people[chosen[people]]
+
+
+def _scored(
+    view: View, sought: list[Sought], asked: Mapping[str, str], weights: Scores, limit: int
+) -> tuple[Places, Scores]:
     roll, weights = roll_of(view), np.append(weights, 0)
     chosen = (weights > 0)[roll.sheets]
     people = listed = np.flatnonzero(chosen)
@@ -79,10 +104,11 @@ def _scored(view: View, sought: list[Sought], weights: Scores, limit: int) -> tu
     sample = people[:0]
     if (count := shortlist_size(view, limit, population)) < population:
         sample = people[np.random.default_rng(0).integers(population, size=_SAMPLE)]
-        people = np.union1d(listed := _shortlist(view, sought, weights, chosen, count), sample)
+        listed = np.union1d(_shortlist(view, sought, weights, chosen, count), _vouched(view, asked, chosen))
+        people = np.union1d(listed, sample)
     crowd = Crowd(population, np.isin(people, sample))
     fields = {
-        each.written.name: _everyones(view, each.written.name)
+        each.written.name: _everyones(view, each.written.name, heard_by(view).edition)
         if len(people) == len(roll)
         else Field(each.written, people)
         for each in sought
@@ -90,7 +116,8 @@ def _scored(view: View, sought: list[Sought], weights: Scores, limit: int) -> tu
     clue, weight = reduce(and_, (s.clue(fields[s.written.name], crowd) for s in sought)), weights[roll.sheets[people]]
     ratios = clue.ratios * weight
     unseen = ratios[~np.isin(people, listed)].mean() * (population - len(people)) if len(people) > len(listed) else 0
-    return people, belief.believed(clue.chances * weight, ratios, population, unseen)
+    believed = belief.believed(clue.chances * weight, ratios, population, unseen)
+    return people, nudged(view, roll.ids[people], believed, {None: " ".join(asked.values())} | dict(asked))
 
 
 @per_release
@@ -98,23 +125,35 @@ def _picker(view: View) -> Picker:
     return Picker(view, "people", ["person_id", "file", "row", "line", "readings", "citation"])
 
 
-def _hit(view: View, person: int) -> Row:
+def _correct(view: View, members: list[Row]) -> None:
+    """Show what staff have approved. A corrected surname passes down to those who were read with the same one."""
+    for column, corrections in heard_by(view).corrected.items():
+        above, renamed = "", {}
+        for member in members:
+            surname, comma, given = (member.get(column) or "").partition(", ")
+            if text := corrections.get(member["person_id"]):
+                own = text.lstrip(f'{REPEAT}-" ')
+                member[column] = text if own == text or not above else f"{above}, {own}" if own else above
+                renamed = {surname: member[column].partition(", ")[0]} if ", " in member[column] else {}
+            elif surname in renamed:
+                member[column] = renamed[surname] + comma + given
+            above = (member.get(column) or "").partition(", ")[0]
+
+
+def person_at(view: View, person: int) -> Row:
     """The person's row, with their readings and their household."""
     roll = roll_of(view)
     start, stop = roll.households[roll.household_of(np.array([person])) + np.array([0, 1])].tolist()
     start = max(start, min(person - _MOST_MEMBERS // 2, stop - _MOST_MEMBERS))
     rows = _picker(view).span(start, min(stop, start + _MOST_MEMBERS)).to_pylist()
     members = [dict(row["readings"]) | {name: row[name] for name in ("person_id", "line")} for row in rows]
-    own = rows[person - start]
-    return (
-        dict(own["readings"])
-        | {name: own[name] for name in ("file", "row", "citation", "person_id")}
-        | {"household": members}
-    )
+    _correct(view, members)
+    own = {name: rows[person - start][name] for name in ("file", "row", "citation")}
+    return members[person - start] | own | {"household": members}
 
 
 def _hits(view: View, people: Places, probabilities: Scores) -> pa.Table:
-    found = {person: _hit(view, person) for person in sorted(people.tolist())}  # neighbours are read together
+    found = {person: person_at(view, person) for person in sorted(people.tolist())}  # neighbours are read together
     columns = {"file": pa.string(), "row": pa.int32(), "probability": pa.float64()}
     columns |= dict.fromkeys(layout_of(view).columns, pa.string())
     columns |= {"household": pa.list_(_MEMBER), "citation": pa.string(), "person_id": pa.int64()}
@@ -126,7 +165,7 @@ def find_rows(view: View, query: Mapping[str, object], narrowing: Mapping[str, o
     given, scope = parse_query(query, narrowing, layout_of(view).columns)
     weights = weights_of(view, scope)
     sought = [_sought(view, key, value) for key, value in given.items() if layout_of(view).kinds]
-    people, probabilities = _scored(view, sought, weights, limit)
+    people, probabilities = _scored(view, sought, by_column(view, given) if sought else {}, weights, limit)
     order = best_first(probabilities, limit)
     hits = _hits(view, people[order], probabilities[order])
     return with_note(hits, note_on(view, scope, weights, probabilities.max(initial=0)))

@@ -6,11 +6,13 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pyarrow.compute as pc
 
+from fonds.lake.schema import PERSON_BITS
 from fonds.models.arrays import bytes_of
-from fonds.models.handwriting.alphabet import words
+from fonds.models.handwriting.alphabet import DASH, DITTO, fold, words
 from fonds.models.handwriting.frames import CERTAIN, Packed, Pattern, Scores
 from fonds.models.handwriting.names import name_chance
 from fonds.search.columns import Column, Words
+from fonds.search.heard import heard_by
 from fonds.search.layout import Ids, Places
 
 
@@ -24,7 +26,8 @@ def _matches(pattern: Pattern, text: Words) -> bool:
     if (wanted := "".join(pattern.words)) not in "".join(text):
         return False
     starts, ends = (0,) if pattern.first else range(len(text)), (len(text),) if pattern.last else range(len(text) + 1)
-    return any("".join(text[start:end]) == wanted for start in starts for end in ends)
+    agrees = str.startswith if pattern.unfinished else str.__eq__
+    return any(agrees("".join(text[start:end]), wanted) for start in starts for end in ends)
 
 
 class Cells:
@@ -34,7 +37,7 @@ class Cells:
         self.table = column.table(
             places, ["probabilities", "repeats", *["guesses", "unlisted"] * (self.holds != "name")]
         )
-        self.repeats = self.table["repeats"].to_numpy().astype(np.float64)
+        self._read_repeats = self.table["repeats"].to_numpy().astype(np.float64)
         # A pattern is often asked for twice running: anywhere in a name, and first.
         self._scores = lru_cache(maxsize=1)(Packed(*bytes_of(self.table["probabilities"])).scores)
 
@@ -49,6 +52,18 @@ class Cells:
     def sheets(self) -> Places:
         return self.column.sheets(self.places)
 
+    def _corrected(self, read: Scores, worth: Callable[[str], float]) -> Scores:
+        """What staff say that a cell holds replaces what was `read`."""
+        if corrections := heard_by(self.column.view).corrections(self.column.name):
+            read, rows = read.copy(), self.ids & PERSON_BITS
+            for n in np.flatnonzero(np.isin(rows, [*corrections])).tolist():
+                read[n] = CERTAIN * worth(corrections[rows[n]])
+        return read
+
+    @property
+    def repeats(self) -> Scores:
+        return self._corrected(self._read_repeats, lambda text: fold(text).startswith((DASH, DITTO)))
+
     @cached_property
     def _guesses(self) -> tuple[Places, Places, Scores, list[Words]]:
         """Each guess's cell, the number of its text and its probability; and the texts."""
@@ -62,13 +77,17 @@ class Cells:
         """For each cell, the sum over its guesses of their probability times their `worth`."""
         cells, texts, chances, spelled = self._guesses
         worths = np.array([worth(text) for text in spelled], float)
-        return np.bincount(cells, chances * worths[texts], len(self)).astype(np.float64)
+        read = np.bincount(cells, chances * worths[texts], len(self)).astype(np.float64)
+        return self._corrected(read, lambda text: worth(_words(text)))
 
     def chance(self, pattern: Pattern) -> Scores:
         """The probability that each holds `pattern`, before anything is known of who asks for it."""
+        return self._corrected(self._as_read(pattern), lambda text: _matches(pattern, _words(text)))
+
+    def _as_read(self, pattern: Pattern) -> Scores:
         scores = self._scores(Pattern(pattern.words, last=pattern.last, unfinished=pattern.unfinished))
         if self.holds == "name":
-            return name_chance(scores, pattern, self.repeats)
+            return name_chance(scores, pattern, self._read_repeats)
         guessed = self.guessed(lambda text: _matches(pattern, text))
         unlisted = np.minimum(scores[int(pattern.first)] * self.table["unlisted"].to_numpy(), 1)
         return np.minimum(guessed + unlisted * (1 - guessed), CERTAIN)

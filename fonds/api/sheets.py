@@ -5,11 +5,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from fonds.api.opened import Opened, Path
+from fonds.api.feedback import Feedback
+from fonds.api.opened import Path
 from fonds.search.answers import checked_limit
+from fonds.search.heard import listening
 
 
-class Sheets(Opened):
+class Sheets(Feedback):
     def cells(
         self, query: str | None = None, column: str | None = None, limit: int = 10, *, like: Any = None, **scope: Any
     ) -> pa.Table:
@@ -22,9 +24,9 @@ class Sheets(Opened):
         from fonds.search.methods import scorer_for
         from fonds.search.scope import Scope
 
-        view, limit = self._newest(), checked_limit(limit)
+        view, limit = listening(self._newest()), checked_limit(limit)
         scorer, its_column = scorer_for(view, query, like, limit)
-        return find_cells(view, scorer, column or its_column, Scope.of(scope), limit)
+        return find_cells(view, scorer, column or its_column, Scope.of(scope), limit, like if its_column else query)
 
     def rows(
         self, query: Mapping[str, Any] | Iterable[Mapping[str, Any]] | Path, limit: int = 10, **scope: Any
@@ -37,16 +39,51 @@ class Sheets(Opened):
         from fonds.batch import find_each
         from fonds.search.rows import find_rows
 
-        view, limit = self._newest(), checked_limit(limit)
+        view, limit = listening(self._newest()), checked_limit(limit)
         return (
             find_rows(view, query, scope, limit) if isinstance(query, Mapping) else find_each(view, query, scope, limit)
         )
 
     def image(self, identifier: int, *, columns: Sequence[str] | None = None, marked: Sequence[str] = ()) -> bytes:
         """A PNG of a cell_id's handwriting, or of `columns` of a person_id's row, with `marked` highlighted."""
+        from fonds.search.grids import checked_id
         from fonds.search.images import picture
 
-        return picture(self._newest(), int(identifier), columns, marked)
+        return picture(self._newest(), checked_id(identifier), columns, marked)
+
+    def images(self, identifiers: Iterable[int], *, columns: Sequence[str] | None = None) -> pa.Table:
+        """JPEGs of many cells, or of `columns` of many people's rows: `of` whom, `cell_id`, `column` and `image`."""
+        from fonds.search.grids import checked_id
+        from fonds.search.images import pictures
+
+        return pictures(self._newest(), [*map(checked_id, identifiers)], columns)
+
+    def sheet_image(self, identifier: int, size: int = 2800) -> bytes:
+        """A JPEG of a whole sheet, at most `size` pixels long. Given a person_id or a cell_id, it marks the row."""
+        from fonds.search.grids import checked_id
+        from fonds.search.images import sheet_picture
+
+        return sheet_picture(self._newest(), checked_id(identifier), size)
+
+    def sheet(self, identifier: int) -> dict[str, Any]:
+        """The sheet of a sheet_id, person_id or cell_id: its heading, its `people`, the sheet_ids `before` and `after`
+        it on its reel, and the `cells` of the row."""
+        from fonds.search.browsing import sheet_of
+        from fonds.search.grids import checked_id
+
+        return sheet_of(listening(self._newest()), checked_id(identifier))
+
+    def reels(self) -> pa.Table:
+        """Each reel, with its count of `sheets` and their `years` and `states`."""
+        from fonds.search.browsing import reels_of
+
+        return reels_of(self._newest())
+
+    def sheets(self, reel: str) -> pa.Table:
+        """A reel's sheets in the order of their files, with their headings."""
+        from fonds.search.browsing import sheets_in
+
+        return sheets_in(self._newest(), reel)
 
     def columns(self) -> list[str]:
         """The columns of the sheets that can be searched, in the order of their forms."""

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+import fonds
+from fonds.cli.options import Lake
 from fonds.cli.output import print_table, printable, tell
 
 commands = typer.Typer()
@@ -62,17 +64,36 @@ def list_forms() -> None:
 
 @commands.command()
 def train(
-    data: Annotated[Path, typer.Argument(help="A folder with census-cells.parquet, open-lines.parquet and fonts/.")],
+    data: Annotated[
+        Path | None, typer.Argument(help="A folder with census-cells.parquet, open-lines.parquet and fonts/.")
+    ] = None,
     unlabelled: Annotated[
         Path | None, typer.Option(help="A folder of unlabelled census sheets to self-train on.")
     ] = None,
     out: Annotated[Path, typer.Option(help="The folder for the reader and its checkpoint.")] = Path("fonds-reader"),
-    steps: Annotated[int | None, typer.Option(min=1, help="Default: as many as the shipped reader had.")] = None,
+    steps: Annotated[
+        int | None, typer.Option(min=1, help="Default: 200 to adapt, or as many as the shipped reader had.")
+    ] = None,
+    lake: Lake = None,
 ) -> None:
-    """Train the handwriting reader. Run it again to go on from its checkpoint."""
-    from fonds.pipelines.training import train_reader
+    """Adapt the lake's handwriting reader to approved feedback, or train a new one on DATA.
 
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("fonds").setLevel(logging.INFO)
-    reader = printable(train_reader(data, unlabelled, out, steps))
-    print(f'Wrote {reader}. To use it, set reader = "{reader}" in fonds.toml.')
+    With DATA, run it again to go on from its checkpoint.
+    """
+    if data:
+        from fonds.pipelines.training import train_reader
+
+        logging.basicConfig(format="%(message)s")
+        logging.getLogger("fonds").setLevel(logging.INFO)
+        reader = printable(train_reader(data, unlabelled, out, steps))
+    elif unlabelled:
+        raise fonds.BadInputError("--unlabelled is for training a new reader: give DATA too.")
+    else:
+        done = fonds.open(lake).adapt_reader(out, steps)
+        reader = printable(done.reader)
+        print(
+            f"Of {done.cells:,} cells, a fifth were held out: {done.before:.1%} of their characters were misread,",
+            end=" ",
+        )
+        print(f"and now {done.after:.1%}.")
+    print(f'Wrote {reader}. To use it, set reader = "{reader}" in fonds.toml, and ingest the sheets again.')

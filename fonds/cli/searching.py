@@ -7,11 +7,13 @@ from typing import Annotated
 import typer
 
 import fonds
+from fonds.cli import reviewing
 from fonds.cli.options import CensusYear, Format, Heading, Lake, Limit, Output, Reel, Staff
 from fonds.cli.output import Row, show
 from fonds.paths import short_name
 
 commands = typer.Typer()
+commands.add_typer(reviewing.commands)
 _PERSON = ("name", "relation", "sex", "age", "birthplace", "occupation")
 Subject = Annotated[list[str], typer.Argument(help="What the document is about.")]
 Collection = Annotated[str | None, typer.Option(help="Search this collection alone.")]

@@ -30,8 +30,7 @@ log = logging.getLogger(__name__)
 _SAVE_EVERY = 250
 
 
-def _loss(network: Network, strip: Strip, texts: list[str]) -> Tensor:
-    scores = network.scores(strip)
+def reading_loss(scores: Tensor, strip: Strip, texts: list[str]) -> Tensor:
     lengths, letters = [span.stop - span.start for span in strip.spans], [len(text) for text in texts]
     frames = torch.tensor([span.start for span in strip.spans]) + torch.arange(max(lengths))[:, None]
     cells, targets = scores[frames.clamp(max=len(scores) - 1)], torch.from_numpy(encode("".join(texts))).long()
@@ -76,7 +75,7 @@ class Trainer:
     def _learn(self, strip: Strip, texts: list[str]) -> float:
         self.done += 1
         self.network.zero_grad()
-        (loss := _loss(self.network, strip, texts)).backward()
+        (loss := reading_loss(self.network.scores(strip), strip, texts)).backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 2.0)
         for optimiser in self.optimisers:
             optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * recipe.stage_at(self.done, self.steps).rate
