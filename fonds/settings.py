@@ -1,9 +1,10 @@
 """Settings, from `fonds.toml` in the working folder and from `FONDS_*` variables, which win."""
 
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 from pydantic_settings import (
     BaseSettings,
     PydanticBaseSettingsSource,
@@ -81,6 +82,39 @@ class IndexSettings(_Table):
         return self.model_dump(include={"kind", *["references", "choice", "listed"] * by_references})
 
 
+class SourceSettings(BaseModel):
+    """A folder or file that `fonds run` watches, with the options of `fonds ingest`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    path: str = Field(min_length=1)
+    name: str = ""  # its path, unless it is given one
+    schedule: str | None = None
+    form: str | None = None
+    collection: str | None = None
+    visibility: Literal["public", "restricted", "internal"] | None = None
+    map: dict[str, str] | None = None
+    language: str | None = None
+    in_place: bool | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named(cls, given: Any) -> Any:
+        if isinstance(given, dict) and isinstance(path := given.get("path"), str | PathLike):
+            return {"name": fspath(path)} | given | {"path": fspath(path)}
+        return given
+
+
+class TlsSettings(BaseModel):
+    """PEM files. One file with a key and a self-signed certificate can be all three."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    cert: Path
+    key: Path | None = None
+    ca: Path | None = None
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="FONDS_", env_nested_delimiter="__", env_ignore_empty=True, toml_file=FILE, frozen=True
@@ -105,6 +139,29 @@ class Settings(BaseSettings):
     lease_wait_seconds: float = Field(default=600, ge=0)
     keep_releases: int = Field(default=10, ge=1)
     keep_days: float = Field(default=7, ge=0)
+    sources: tuple[SourceSettings, ...] = ()
+    schedule: str = "0 2 * * *"
+    scheduler: str | None = None
+    scheduler_wait_seconds: float = Field(default=60, gt=0)
+    tls: TlsSettings | None = None
+
+    @field_validator("sources")
+    @classmethod
+    def _apart(cls, sources: tuple[SourceSettings, ...]) -> tuple[SourceSettings, ...]:
+        for key in ("path", "name"):
+            values = [getattr(source, key) for source in sources]
+            if twice := [value for value in values if values.count(value) > 1]:
+                raise ValueError(f"two sources have the {key} {twice[0]!r}")
+        return sources
+
+    @model_validator(mode="before")
+    @classmethod
+    def _offline(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """An encoder in a folder is Edgeformer's backbone too, so that nothing is left to fetch."""
+        encoder, table = given.get("encoder"), given.get("edgeformer", {})
+        if isinstance(encoder, str) and isinstance(table, dict) and table.get("preset") != "paper":
+            return given | {"edgeformer": {"backbone": encoder} | table} if Path(encoder).is_dir() else given
+        return given
 
     @classmethod
     def settings_customise_sources(
@@ -113,18 +170,29 @@ class Settings(BaseSettings):
         return sources["init_settings"], sources["env_settings"], TomlConfigSettingsSource(settings_cls)
 
 
+_SECTIONS: dict[object, type[BaseModel]] = {
+    "edgeformer": EdgeformerSettings,
+    "index": IndexSettings,
+    "sources": SourceSettings,
+    "tls": TlsSettings,
+}
+
+
 def load_settings(**overrides: Any) -> Settings:
     try:
         return Settings(**{name: value for name, value in overrides.items() if value is not None})
     except ValidationError as error:
         first = error.errors()[0]
-        section = type(Settings.model_fields[str(first["loc"][0])].default) if len(first["loc"]) > 1 else Settings
-        name = ".".join(map(str, first["loc"][: 1 if section is Settings else 2]))
+        place = first["loc"]
+        section = _SECTIONS.get(place[0], Settings) if len(place) > 1 else Settings
+        name = ".".join(map(str, place[: 1 if section is Settings else 2]))
+        if section is SourceSettings:
+            name = f"{'.'.join(map(str, place[2:]))} of source {int(place[1]) + 1}".removeprefix(" of ")
         if first["type"] == "extra_forbidden":
             raise BadInputError(
                 f"{FILE}: there is no setting {name!r}. There are {', '.join(section.model_fields)}."
             ) from error
-        variable = f"FONDS_{name.upper().replace('.', '__')}"
+        variable = f"FONDS_{'SOURCES' if section is SourceSettings else name.upper().replace('.', '__')}"
         raise BadInputError(f"The setting {name} ({FILE} or {variable}): {first['msg']}") from error
     except SettingsError as error:
         raise BadInputError(

@@ -2,20 +2,33 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
 from pathlib import PurePosixPath
 from typing import Any
 
+import pyarrow as pa
+
 from fonds.lake.release import Release
-from fonds.lake.snapshot import Row, Snapshot, among
+from fonds.lake.schema import RELEASED
+from fonds.lake.snapshot import Row, Snapshot, among, dataset_of
 from fonds.lake.storage import Storage
 
 ORIGINALS = "originals/"
+_HELD = ~among("status", ["removed", "failed", "skipped"])
 _KEPT = re.compile(r"(?:tables|indices|models|originals)/(?:.*[/-])?([0-9a-f]{64}|[0-9a-f]{32})(?:\.[\w.]+)?")
 
 
 def checksum_in(path: str) -> str | None:
     """The start of the SHA-256 that a file of the lake is named for."""
     return found[1] if (found := _KEPT.fullmatch(path)) else None
+
+
+def is_intact(storage: Storage, path: str) -> bool:
+    try:
+        return storage.checksum(path).startswith(checksum_in(path) or "")
+    except FileNotFoundError:
+        return False
 
 
 def paths_in(entry: Any) -> Iterator[str]:
@@ -35,8 +48,22 @@ def derived(release: Release) -> set[str]:
 def sources(storage: Storage, releases: Iterable[Release]) -> list[Row]:
     """The `file`, `hash` and `original` of what they hold. A part that several of them share is read once."""
     parts = sorted({part for release in releases for part in release.tables.get("files", ())})
-    held = ~among("status", ["removed", "failed"])
-    return Snapshot(storage, Release(tables={"files": parts})).rows("files", ["file", "hash", "original"], held)
+    return Snapshot(storage, Release(tables={"files": parts})).rows("files", ["file", "hash", "original"], _HELD)
+
+
+def count_sources(storage: Storage, releases: Iterable[Release]) -> list[int | None]:
+    """How many each holds; None if its table is damaged."""
+
+    @cache
+    def held(part: str) -> int:
+        return int(dataset_of(storage, [part], RELEASED["files"]).count_rows(_HELD))
+
+    def count(release: Release) -> int | None:
+        with suppress(OSError, pa.ArrowInvalid):
+            return sum(map(held, release.tables.get("files", ())))
+        return None
+
+    return [*map(count, releases)]
 
 
 def needed(storage: Storage, releases: list[Release]) -> set[str]:

@@ -62,7 +62,7 @@ def commit(storage: Storage, name: str, parts: Sequence[str]) -> int:
     table, now = _writable(storage, name), int(time.time() * 1000)
     head, wanted = set(_parts(table, name)), set(parts)
     actions: list[AddAction | RemoveAction] = [_addition(storage, part, now) for part in sorted(wanted - head)]
-    actions += [RemoveAction(part.rpartition("/")[2], True, now) for part in sorted(head - wanted)]
+    actions += [RemoveAction(part.rpartition("/")[2], name not in LIVE, now) for part in sorted(head - wanted)]
     if actions:
         table.create_write_transaction(actions, "append", table.schema())
         table.update_incremental()
@@ -81,6 +81,18 @@ def append(storage: Storage, name: str, rows: Sequence[Row]) -> None:
         with suppress(CommitFailedError):
             return write()
     return write()
+
+
+def merge_live(storage: Storage, name: str, many: int) -> None:
+    """Merge a live table's files once they are `many`. Appends go on, and the old files stay a week for readers."""
+    if _has_version(storage, name, many - 1) and len((table := _opened(storage, name)).file_uris()) >= many:
+        with suppress(CommitFailedError):  # the table was given a column meanwhile
+            table.optimize.compact()
+            table.vacuum(dry_run=False, full=True)
+
+
+def parts_at(storage: Storage, name: str, version: int) -> list[str]:
+    return _parts(DeltaTable(storage.url_of(f"tables/{name}"), version), name)
 
 
 def live_parts(storage: Storage, name: str) -> list[str]:

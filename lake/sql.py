@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -38,10 +38,14 @@ def _parts(snapshot: Snapshot, name: str) -> list[str]:
 
 
 class Session:
-    """A DuckDB connection that is given the lake's tables as queries name them."""
+    """A DuckDB connection that is given the lake's tables as queries name them, each time from the newest release."""
 
-    def __init__(self, database: duckdb.DuckDBPyConnection, *, public: bool = False) -> None:
-        self.database, self._public = database, public
+    def __init__(self, database: duckdb.DuckDBPyConnection, newest: Callable[[], Snapshot], *, public: bool) -> None:
+        self.database, self._newest, self._public = database, newest, public
+
+    def statements(self, script: str) -> list[str]:
+        with _explained(self._newest()):
+            return [statement.query for statement in self.database.extract_statements(script)]
 
     def prepare(self, snapshot: Snapshot, query: str) -> None:
         needed = _needed(query)
@@ -61,18 +65,17 @@ class Session:
         with _explained(snapshot):
             yield from reader
 
-    def table(self, snapshot: Snapshot, query: str, parameters: Sequence[Any] = ()) -> pa.Table:
-        with _explained(snapshot):
+    def table(self, query: str, parameters: Sequence[Any] = ()) -> pa.Table:
+        with _explained(snapshot := self._newest()):
             self.prepare(snapshot, query)
             result = self.database.sql(query, params=list(parameters) or None)
             return result.to_arrow_table() if result is not None else pa.table({})
 
-    def stream(self, snapshot: Snapshot, query: str, parameters: Sequence[Any] = ()) -> pa.RecordBatchReader:
-        with _explained(snapshot):
+    def stream(self, query: str, parameters: Sequence[Any] = ()) -> pa.RecordBatchReader:
+        with _explained(snapshot := self._newest()):
             self.prepare(snapshot, query)
-            reader = self.database.execute(query, list(parameters) or None).to_arrow_reader(_BATCH)
-        if reader is None:
-            raise BadInputError("The query is empty.")
+            result = self.database.sql(query, params=list(parameters) or None)
+            reader = result.to_arrow_reader(_BATCH) if result is not None else pa.table({}).to_reader()
         return pa.RecordBatchReader.from_batches(reader.schema, self._batches(snapshot, reader))
 
 
@@ -89,22 +92,22 @@ def _explained(snapshot: Snapshot) -> Iterator[None]:
 
 
 @contextmanager
-def session(*, public: bool = False) -> Iterator[Session]:
+def session(newest: Callable[[], Snapshot], *, public: bool = False) -> Iterator[Session]:
     """With `public`, released tables show only what a visitor may be told exists."""
     spill = os.path.join(tempfile.gettempdir(), f"fonds-sql-{uuid.uuid4().hex}")  # DuckDB makes it if it must
     with duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": spill}) as database:
         database.execute("SET python_enable_replacements = false; SET enable_progress_bar = false")
-        yield Session(database, public=public)
+        yield Session(database, newest, public=public)
 
 
 @contextmanager
 def connected(snapshot: Snapshot, query: str, *, public: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
     """A connection that has the tables and views that `query` needs, as Arrow datasets."""
-    with session(public=public) as opened:
+    with session(lambda: snapshot, public=public) as opened:
         opened.prepare(snapshot, query)
         yield opened.database
 
 
 def run_sql(snapshot: Snapshot, query: str, parameters: Sequence[Any] = (), *, public: bool = False) -> pa.Table:
-    with session(public=public) as opened:
-        return opened.table(snapshot, query, parameters)
+    with session(lambda: snapshot, public=public) as opened:
+        return opened.table(query, parameters)

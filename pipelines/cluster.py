@@ -1,20 +1,27 @@
-"""The Dask cluster that a run's steps go to. It starts when it is first given work."""
+"""The Dask cluster that a run's steps go to. It is started, or joined, when it is first given work."""
 
+import gc
 import logging
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+import threading
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
+from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from fonds.errors import FondsError
+from fonds.lake.storage import as_os_errors
 from fonds.settings import Settings
 
 if TYPE_CHECKING:
-    from distributed import Client
+    from distributed import Client, Future
+
+    from fonds.pipelines.remote import Terms
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -26,6 +33,8 @@ _WORKER_ENVIRONMENT = dict.fromkeys(
     ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "RAYON_NUM_THREADS"), "1"
 ) | {"MALLOC_TRIM_THRESHOLD_": str(2**27), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 _WORKER_ENVIRONMENT["ARROW_DEFAULT_MEMORY_POOL"] = "system"  # its own keeps all that one large task has used
+_TURN = threading.Lock()
+_PATIENCE = 5.0  # seconds without a result, after which it is asked whether any worker is left
 
 
 @dataclass(frozen=True)
@@ -57,6 +66,17 @@ def _environment_restored() -> Iterator[None]:
             os.environ.update({} if value is None else {name: value})
 
 
+def _task(terms: "Terms | None", step: Callable[..., Result], *arguments: Any) -> Result:
+    """On a worker. One that was given several threads still runs one step at a time: not every library can do more."""
+    from distributed import get_worker
+
+    if terms:
+        terms.check(get_worker().address)
+    gc.set_threshold(100_000)  # steps make many small objects and no cycles, and the word lists are long to walk
+    with _TURN, as_os_errors():
+        return step(*arguments)
+
+
 def _tapering(items: Sequence[Item], most: int, workers: int) -> Iterator[list[Item]]:
     """Batches get smaller towards the end, so that the workers finish together."""
     start = 0
@@ -71,56 +91,91 @@ class Cluster(ExitStack):
         super().__init__()
         self._settings, self.progress = settings, progress
         self._client: Client | None = None
+        self._terms: Terms | None = None
 
     def __enter__(self) -> Self:
         return self
 
     @property
     def workers(self) -> int:
-        """One for each core that this process may use, as far as memory allows."""
+        """One for each core that this process may use, as far as memory allows; or as many as the scheduler has now."""
+        if self._settings.scheduler:
+            with self._connected():
+                return max(1, len(self.start().nthreads()))
         from dask.system import CPU_COUNT
         from distributed.system import MEMORY_LIMIT
 
         return self._settings.workers or max(1, min(CPU_COUNT, int(MEMORY_LIMIT // _MEMORY_PER_WORKER)))
 
+    def _local(self) -> "Client":
+        import dask.config
+        from distributed import Client, LocalCluster
+
+        settings = {
+            "distributed.nanny.pre-spawn-environ": _WORKER_ENVIRONMENT,
+            "distributed.scheduler.allowed-failures": 0,
+            "distributed.scheduler.worker-ttl": None,  # a long computation must not pass for a death
+            "distributed.scheduler.http.routes": [],
+            "distributed.worker.http.routes": [],
+            "distributed.worker.profile.enabled": False,
+            # These watchers would each take the interpreter from a worker's task many times a second.
+            "distributed.admin.tick.interval": "500ms",
+            "distributed.admin.system-monitor.interval": "5s",
+            "distributed.worker.memory.monitor-interval": "1s",
+            "distributed.worker.memory.pause": False,
+            "temporary-directory": self.enter_context(tempfile.TemporaryDirectory(prefix="fonds-")),
+        }
+        for context in (dask.config.set(settings), _main_hidden(), _environment_restored()):
+            self.enter_context(context)
+        # Throwaway TLS keys keep this machine's other users from running code on the cluster.
+        cluster = LocalCluster(
+            n_workers=self.workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            security=True,
+            dashboard_address="127.0.0.1:0",
+            worker_dashboard_address=None,
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.CRITICAL,
+        )
+        return self.enter_context(Client(self.enter_context(cluster), set_as_default=False))
+
     def start(self) -> "Client":
         if self._client is None:
-            import dask.config
-            from distributed import Client, LocalCluster
-
             from fonds.pipelines.gpus import Advertiser
+            from fonds.pipelines.remote import joined
 
-            settings = {
-                "distributed.nanny.pre-spawn-environ": _WORKER_ENVIRONMENT,
-                "distributed.scheduler.allowed-failures": 0,
-                "distributed.scheduler.worker-ttl": None,  # a long computation must not pass for a death
-                "distributed.scheduler.http.routes": [],
-                "distributed.worker.http.routes": [],
-                "distributed.worker.profile.enabled": False,
-                # These watchers would each take the interpreter from a worker's task many times a second.
-                "distributed.admin.tick.interval": "500ms",
-                "distributed.admin.system-monitor.interval": "5s",
-                "distributed.worker.memory.monitor-interval": "1s",
-                "distributed.worker.memory.pause": False,
-                "temporary-directory": self.enter_context(tempfile.TemporaryDirectory(prefix="fonds-")),
-            }
-            for context in (dask.config.set(settings), _main_hidden(), _environment_restored()):
-                self.enter_context(context)
-            # Throwaway TLS keys keep this machine's other users from running code on the cluster.
-            cluster = LocalCluster(
-                n_workers=self.workers,
-                threads_per_worker=1,
-                host="127.0.0.1",
-                security=True,
-                dashboard_address="127.0.0.1:0",
-                worker_dashboard_address=None,
-                scheduler_kwargs={"dashboard": False},
-                silence_logs=logging.CRITICAL,
-            )
-            self._client = self.enter_context(Client(self.enter_context(cluster), set_as_default=False))
-            if self._settings.gpu:
-                self._client.register_plugin(Advertiser())
+            with self._connected():
+                if address := self._settings.scheduler:
+                    self._client, self._terms = self.enter_context(joined(self._settings, address))
+                else:
+                    self._client = self._local()
+                if self._settings.gpu:
+                    self._client.register_plugin(Advertiser())
         return self._client
+
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        """A lost scheduler must not pass for a lake that cannot be written."""
+        from concurrent.futures import CancelledError
+
+        from distributed.client import ClosedClientError
+        from distributed.comm import CommClosedError
+
+        try:
+            yield
+        except (CancelledError, ClosedClientError, CommClosedError) as error:
+            raise FondsError(f"The Dask scheduler was lost. Run this again to go on. ({error})") from error
+
+    def _next(self, finished: "SimpleQueue[Future]") -> "Future | None":
+        from fonds.pipelines.remote import await_workers
+
+        try:
+            return finished.get(timeout=_PATIENCE)
+        except Empty:
+            with suppress(OSError):  # a scheduler that is gone cancels the futures
+                await_workers(self.start(), self._settings)
+            return None
 
     def batches(
         self, doing: str, step: Callable[..., Result], items: Sequence[Item], most: int, *shared: Any, gpu: bool = False
@@ -132,41 +187,41 @@ class Cluster(ExitStack):
         """
         if not items:
             return
-        from distributed import KilledWorker, as_completed
+        from distributed import KilledWorker
 
         from fonds.pipelines.gpus import placement
 
         self.progress(doing, done := 0, len(items))
-        client = self.start()
-        running, batch_of, suspects = as_completed(loop=client.loop), {}, list[Item]()
-        waiting = _tapering(items, most, self.workers)
+        client, finished = self.start(), SimpleQueue["Future"]()
+        waiting, batch_of, suspects, alone = _tapering(items, most, self.workers), {}, list[Item](), False
 
-        def submit(batch: list[Item]) -> None:
-            options = placement(client) if gpu else {}
-            batch_of[future := client.submit(step, batch, *shared, pure=False, **options)] = batch
-            running.add(future)
+        def submit(batches: Iterable[list[Item]]) -> None:
+            for batch in batches:
+                options = {"key": f"{step.__name__}-{uuid.uuid4().hex}"} | (placement(client) if gpu else {})
+                batch_of[future := client.submit(_task, self._terms, step, batch, *shared, **options)] = batch
+                future.add_done_callback(finished.put)
 
-        for batch in islice(waiting, self.workers):  # one at a time each, so that none waits behind a slow one
-            submit(batch)
-        alone = False
-        for future in running:
-            batch, result = batch_of.pop(future), None
-            for following in islice(waiting, 1):
-                submit(following)
-            try:
-                result = batch, future.result()
-            except KilledWorker:
-                # Dask blames every task that waited on the worker, so a suspect is only judged when it ran alone.
-                if alone:
-                    result = batch, Crash()
-                else:
-                    suspects += batch
-            if suspects and not batch_of:
-                alone = True
-                submit([suspects.pop(0)])
-            if result:
-                self.progress(doing, done := done + len(batch), len(items))
-                yield result
+        with self._connected():
+            submit(islice(waiting, self.workers))
+            while batch_of:
+                batch = batch_of.pop(future) if (future := self._next(finished)) else []
+                # One at a time each, so that none waits behind a slow one. Workers may have joined.
+                submit(islice(waiting, max(0, self.workers - len(batch_of))))
+                result: list[Result | Crash] = []
+                try:
+                    result = [future.result()] if future else []
+                except KilledWorker:
+                    # Dask blames every task that waited on the worker, so a suspect is only judged when it ran alone.
+                    if alone:
+                        result = [Crash()]
+                    else:
+                        suspects += batch
+                if suspects and not batch_of:
+                    alone = True
+                    submit([[suspects.pop(0)]])
+                if result:
+                    self.progress(doing, done := done + len(batch), len(items))
+                    yield batch, result[0]
 
     def each(
         self, doing: str, step: Callable[..., Result], items: Sequence[Item], most: int, *shared: Any, gpu: bool = False
@@ -174,7 +229,7 @@ class Cluster(ExitStack):
         """As `batches`, for steps that the run cannot do without."""
         for batch, result in self.batches(doing, step, items, most, *shared, gpu=gpu):
             if isinstance(result, Crash):
-                raise FondsError(f"{doing}: a worker died, most likely for lack of memory. The lake is as it was.")
+                raise FondsError(f"{doing}: a worker died, most likely for lack of memory. Run this again to go on.")
             yield batch, result
 
 

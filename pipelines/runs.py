@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -52,6 +52,7 @@ class _Steps:
 class Run:
     draft: Draft
     cluster: Cluster
+    begin: Callable[[str], None]  # names a step that reports no progress
     report: Report = field(default_factory=Report)
     sources: list[str] = field(default_factory=list)  # of `fonds.toml`, that it has been through
 
@@ -83,7 +84,7 @@ def running(storage: Storage, settings: Settings, progress: Progress, kind: str 
         lease = draft.lease
         assert lease
         start, clock, steps = draft.release.number, time.monotonic(), _Steps(lease, progress)
-        run, ending = Run(draft, Cluster(settings, steps)), {"outcome": "unchanged"}
+        run, ending = Run(draft, Cluster(settings, steps), steps.begin), {"outcome": "unchanged"}
         draft.on_publishing = lambda: steps.begin("Publishing")
         try:
             with writable(storage), run.cluster:

@@ -1,0 +1,92 @@
+"""The commands that look after the lake: verify, releases, rollback, clean, backup and restore."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import fonds
+from fonds.cli.options import Format, Lake, Output
+from fonds.cli.output import printable, show, tell
+
+if TYPE_CHECKING:
+    from fonds.progress import Report
+
+commands = typer.Typer()
+Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler to work on, such as tls://host:8786.")]
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """SIGTERM ends a run as Ctrl-C does: it is recorded, and gives up its lease and its workers."""
+
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a second must not cut that short
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def shown_progress() -> AbstractContextManager["Report"]:
+    from fonds.progress import line_progress, terminal_progress
+
+    return terminal_progress(line_progress())
+
+
+@commands.command()
+def verify(
+    lake: Lake = None,
+    scheduler: Scheduler = None,
+    format: Output = Format.table,
+) -> None:
+    """Check every file's checksum, and that tables and indices agree. Exits with 1 if a fault remains."""
+    archive = fonds.open(lake, scheduler=scheduler)
+    with interruptible(), shown_progress() as progress:
+        faults = archive.verify(progress=progress)
+    if len(faults) or format is not Format.table:
+        show(faults, format)
+    if left := faults["repaired"].to_pylist().count(False):
+        tell(f"Faults that remain: {left:,}.")
+        raise typer.Exit(1)
+    if format is Format.table:
+        print(printable(f"Release {archive.release} of {archive.url} is whole."))
+
+
+@commands.command()
+def releases(lake: Lake = None, format: Output = Format.table) -> None:
+    """List the releases that are kept, newest first."""
+    show(fonds.open(lake).releases(), format)
+
+
+@commands.command()
+def clean(
+    keep_releases: Annotated[int | None, typer.Option(min=1, help="Default: the setting, or 10.")] = None,
+    keep_days: Annotated[float | None, typer.Option(min=0, help="Default: the setting, or 7.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say how much would go.")] = False,
+    lake: Lake = None,
+) -> None:
+    """Drop old releases, and delete the files that no kept release and no reader needs."""
+    cleaned = fonds.open(lake, keep_releases=keep_releases, keep_days=keep_days).clean(dry_run=dry_run)
+    print(f"{'Would delete' if dry_run else 'Deleted'} {cleaned}.")
+
+
+@commands.command()
+def backup(to: Annotated[str, typer.Argument(help="A folder or an s3:// URL.")], lake: Lake = None) -> None:
+    """Copy the current release, with feedback and the other live tables. Later backups copy only what is new."""
+    with interruptible(), shown_progress() as progress:
+        copied = fonds.open(lake).backup(to, progress=progress)
+    print(f"Backed up {copied}.")
+
+
+@commands.command()
+def restore(backup: Annotated[str, typer.Argument(help="Where fonds backup wrote to.")], lake: Lake = None) -> None:
+    """Fill an empty lake from a backup."""
+    with interruptible(), shown_progress() as progress:
+        copied = fonds.open(lake).restore(backup, progress=progress)
+    print(f"Restored {copied}.")

@@ -1,0 +1,139 @@
+"""`fonds sql`: answer one query, or many in a shell, on the screen or in a file."""
+
+import json
+import sys
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from fonds.cli.options import Format
+from fonds.cli.output import show, tell
+from fonds.errors import BadInputError, FondsError, naming
+from fonds.lake.sql import NAMES, Session
+from fonds.spreadsheets import plain, rows_of, write_csv, write_xlsx
+
+_HELP = """End each statement with a semicolon. Temporary tables last until you leave.
+.tables            list the tables
+.schema TABLE      list a table's columns
+.format FORMAT     print answers as table, csv or json
+.out FILE          write the next answer to a .parquet, .csv, .jsonl or .xlsx file
+.quit              leave, as Ctrl-D does"""
+
+
+def _write_parquet(rows: pa.RecordBatchReader, file: IO[bytes]) -> None:
+    with pq.ParquetWriter(file, rows.schema, compression="zstd") as writer:
+        for batch in rows:
+            writer.write_batch(batch)
+
+
+def _write_lines(rows: pa.RecordBatchReader, file: IO[str]) -> None:
+    names = rows.schema.names
+    if len(set(names)) < len(names):
+        raise BadInputError("JSON needs a name of its own for each column: rename with AS")
+    file.writelines(
+        f"{json.dumps(plain(dict(zip(names, row, strict=True))), ensure_ascii=False)}\n" for row in rows_of(rows)
+    )
+
+
+_TEXT: dict[str, Callable[..., None]] = {".csv": write_csv, ".jsonl": _write_lines}
+_WRITERS = _TEXT | {".parquet": _write_parquet, ".xlsx": write_xlsx}
+
+
+def _save(rows: pa.RecordBatchReader, path: Path) -> int:
+    """Returns the number of rows. The file appears only when it is whole."""
+    if (suffix := path.suffix.lower()) not in _WRITERS:
+        raise BadInputError(f"{path}: the file's name must end in one of {', '.join(_WRITERS)}.")
+    counts, partial = [0], path.with_name(f".{uuid.uuid4().hex}.partial")
+
+    def counted() -> Iterator[pa.RecordBatch]:
+        for batch in rows:
+            counts[0] += len(batch)
+            yield batch
+
+    try:
+        with naming(path, pa.ArrowException):
+            with partial.open("w", encoding="utf-8", newline="") if suffix in _TEXT else partial.open("wb") as file:
+                _WRITERS[suffix](pa.RecordBatchReader.from_batches(rows.schema, counted()), file)
+            partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    return counts[0]
+
+
+def _is_complete(text: str) -> bool:
+    """Whether it ends in a semicolon that is in no string or comment."""
+    tokens = duckdb.tokenize(text)
+    return bool(tokens) and text.encode()[tokens[-1][0] :].startswith(b";")
+
+
+@dataclass
+class Shell:
+    session: Session
+    format: Format
+    out: Path | None
+
+    def answer(self, query: str) -> None:
+        if not (self.out or self.format is Format.csv):
+            show(self.session.table(query), self.format)
+        elif not (rows := self.session.stream(query)).schema.names:  # a statement with no answer
+            return
+        elif out := self.out:
+            self.out = None
+            tell(f"Wrote {_save(rows, out):,} rows to {out}.")
+        else:
+            write_csv(rows, sys.stdout)
+
+    def _obey(self, line: str) -> None:
+        match line.removesuffix(";").split(maxsplit=1):
+            case [".quit" | ".exit"]:
+                raise EOFError
+            case [".tables"]:
+                print(*sorted(NAMES), sep="\n")
+            case [".schema", table]:
+                self.answer(f"SELECT column_name, column_type FROM (DESCRIBE {table})")
+            case [".format", name] if name in tuple(Format):
+                self.format = Format(name)
+            case [".out", file]:
+                self.out = Path(file).expanduser()
+            case [".help"]:
+                print(_HELP)
+            case _:
+                raise BadInputError(f"{line} is not understood.\n{_HELP}")
+
+    def _converse_once(self, prompts: tuple[str, str]) -> None:
+        text = ""
+        while not _is_complete(text):
+            try:
+                line = input(prompts[bool(text)])
+            except EOFError:
+                if not text:
+                    raise
+                break
+            if not text and line.lstrip().startswith("."):
+                return self._obey(line.strip())
+            text = f"{text}{line}\n" if text or duckdb.tokenize(line) else ""
+        for statement in self.session.statements(text):
+            self.answer(statement)
+        return None
+
+    def converse(self) -> None:
+        """At a terminal, an error or Ctrl-C ends only the statement. A script stops at its first error."""
+        if is_typed := sys.stdin.isatty():
+            with suppress(ImportError):
+                import readline  # noqa: F401 (it gives `input` editing and a history)
+            print("DuckDB SQL over the lake. End statements with a semicolon; .help lists commands.")
+        with suppress(EOFError):
+            while True:
+                try:
+                    self._converse_once(("fonds> ", "  ...> ") if is_typed else ("", ""))
+                except (FondsError, KeyboardInterrupt) as error:
+                    if not is_typed:
+                        raise
+                    tell(error)
