@@ -220,8 +220,8 @@ class Cluster(ExitStack):
                     alone = True
                     submit([[suspects.pop(0)]])
                 if result:
-                    self.progress(doing, done := done + len(batch), len(items))
                     yield batch, result[0]
+                    self.progress(doing, done := done + len(batch), len(items))  # by now it has been kept
 
     def each(
         self, doing: str, step: Callable[..., Result], items: Sequence[Item], most: int, *shared: Any, gpu: bool = False

@@ -43,7 +43,7 @@ def _write_lines(rows: pa.RecordBatchReader, file: IO[str]) -> None:
 
 
 _TEXT: dict[str, Callable[..., None]] = {".csv": write_csv, ".jsonl": _write_lines}
-_WRITERS = _TEXT | {".parquet": _write_parquet, ".xlsx": write_xlsx}
+_WRITERS: dict[str, Callable[..., None]] = _TEXT | {".parquet": _write_parquet, ".xlsx": write_xlsx}
 
 
 def _save(rows: pa.RecordBatchReader, path: Path) -> int:
