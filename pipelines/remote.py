@@ -13,7 +13,6 @@ from typing import Any
 
 from distributed import Client, Security
 
-from fonds import __version__
 from fonds.errors import BadInputError, FondsError, LakeError
 from fonds.lake.storage import Storage, digest
 from fonds.settings import Settings
@@ -31,7 +30,7 @@ def _edition() -> tuple[tuple[str, str | None], ...]:
     """Two checkouts can differ under one version number, so the code that workers run is compared too."""
     folders = (Path(str(resources.files(f"fonds.{part}"))) for part in ("lake", "models", "pipelines"))
     code = b"".join(file.read_bytes() for folder in folders for file in sorted(folder.rglob("*.py")))
-    own = "fonds", f"{__version__} (code {digest(code)[:8]})"
+    own = "fonds", f"{metadata.version('fonds')} (code {digest(code)[:8]})"
     return own, *((name, _minor(metadata.version(name))) for name in _LIBRARIES)
 
 
