@@ -1,6 +1,6 @@
 """The lake's tables. docs/lake.md says what each column means."""
 
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 import pyarrow as pa
 
@@ -16,14 +16,21 @@ CALL_SLIP = ("call_number", "record_group", "entry", "naid", "shelf_label")
 INVENTORY_COLUMNS = (
     *("repository", "collection", "series", "box", "folder", "folder_label", "folder_date", "folder_code"),
     *("folder_note", "location", "barcode", "restricted", "extent", "document", "title", "date", "people"),
-    *("pages", "text", "file", "url"),
+    *("pages", "text", "file", "url", *CALL_SLIP),
 )
+UNPLACED = "not given"  # the box of what its source puts in none
+BETWEEN_SERIES, BETWEEN_FILES = " > ", "\n"
 
 _TEXT, _ID, _COUNT, _REAL = pa.string(), pa.int64(), pa.int32(), pa.float32()
 
 
 def strictest(*visibilities: Visibility) -> Visibility:
     return max(visibilities, key=VISIBILITIES.index, default="public")
+
+
+def for_audience(visibility: Visibility, audience: str | None) -> Visibility:
+    """That of a row in a file of `visibility`. Its own audience is one too, or `staff` for a note on something else."""
+    return strictest(visibility, cast(Visibility, "internal" if audience == "staff" else audience or "public"))
 
 
 def sheet_id(scan: str) -> int:
@@ -57,6 +64,9 @@ RELEASED = {
         **_texts("status", "format", "form", "collection", "hash", "original", "recipe"),
         size=_ID,
         modified=pa.float64(),
+        **_texts("map", "language"),
+        named=pa.bool_(),
+        ingested=pa.timestamp("us", "UTC"),
     ),
     "problems": _sourced(**_texts("severity", "place", "cause")),
     "scans": _sourced(sheet_id=_ID, **_texts("hash", "reel", "original", "set_aside"), width=_COUNT, height=_COUNT),
@@ -116,13 +126,15 @@ RELEASED = {
         line=_COUNT,
         **_texts(*(name for name in INVENTORY_COLUMNS if name not in ("file", "pages")), "document_file", "restricts"),
         pages=_COUNT,
+        **_texts("kind", "numbering", "folder_naid", "audience"),
     ),
     "containers": _sourced(
         container_id=_ID,
         box_id=_ID,
         **_texts("level", "repository", "collection", "series", "box", "folder", "label", "date", "code", "note"),
-        **_texts("location", "barcode", "extent", "restriction", "kind", *CALL_SLIP, "url"),
+        **_texts("location", "barcode", "extent", "restriction", "kind", *CALL_SLIP, "url", "access_note"),
         pages=_COUNT,
+        items=pa.list_(_TEXT),
         **_YEARS,
     ),
     "documents": _sourced(
@@ -135,7 +147,13 @@ RELEASED = {
         pages=_COUNT,
         **_texts("text", "document_file", "url", "restriction"),
         scanned_pages=_COUNT,
+        scans=pa.list_(_TEXT),
     ),
+    "pages": _sourced(hash=_TEXT, page=_COUNT, **_texts("text", "method"), waiting=pa.bool_()),
+    "filings": _sourced(
+        **_texts("collection", "box", "kind", "folder", "folder_label", "listed_as", "hash", "transcript", "original")
+    ),
+    "overrides": _sourced(**_texts("collection", "series", "box", "folder", "access", "note"), turn=_COUNT),
     "totals": _sourced(**_texts("collection", "title"), pages=_ID, digitized_pages=_ID),
     "edges": _sourced(document_id=_ID, **_texts("collection", "kind", "target", "text")),
 }

@@ -4,6 +4,7 @@ import re
 
 Span = tuple[int, int]
 _YEAR = re.compile(r"(?<![\d$])(1[5-9]\d\d|20\d\d)(?:(s)\b|(?:[01]\d[0-3]\d)?(?!\d))")
+_DECADE = re.compile(r"\b(1[5-9]\d|20\d)(?:0's\b|[?xXu](?!\w)|-(?=[\]?]))")  # 1920's, 192? and [192-]
 _ABBREVIATED = re.compile(r"\D*(\d{4})\s*[-–]\s*(\d\d)\D*")
 
 
@@ -15,6 +16,7 @@ def _abbreviated_end(first: int, digits: int) -> int:
 
 def years_in(text: str) -> Span | None:
     """The first and last year named, whichever way the rest of the date is spelled."""
+    text = _DECADE.sub(r"\g<1>0s", text)
     years = [int(year) + step for year, decade in _YEAR.findall(text) for step in ((0, 9) if decade else (0,))]
     if years and (short := _ABBREVIATED.fullmatch(text)):
         years.append(_abbreviated_end(int(short[1]), int(short[2])))

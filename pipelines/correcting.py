@@ -6,13 +6,13 @@ from collections.abc import Mapping
 import pyarrow.compute as pc
 
 from fonds.errors import BadInputError
-from fonds.lake.draft import writing
 from fonds.lake.schema import HEADING_FIELDS
 from fonds.lake.snapshot import among
 from fonds.lake.storage import Storage
 from fonds.pipelines.cluster import Inline
-from fonds.pipelines.discovery import file_name
 from fonds.pipelines.reels import refresh_reels
+from fonds.pipelines.removing import files_named
+from fonds.pipelines.runs import running
 from fonds.settings import Settings
 
 
@@ -20,11 +20,12 @@ def correct(storage: Storage, scans: str | os.PathLike[str], heading: Mapping[st
     """Returns how many sheets `scans` stood for. An empty value takes a correction back."""
     if not heading or set(heading) - set(HEADING_FIELDS):
         raise BadInputError(f"Give one or more of {', '.join(HEADING_FIELDS)}.")
-    path, given = file_name(scans), os.fspath(scans).strip("/")
-    with writing(storage, settings.lease_wait_seconds) as draft:
+    given = os.fspath(scans).strip("/")
+    with running(storage, settings, lambda *_: None, "correct") as run:
+        draft = run.draft
         every = draft.rows("sheets", ["sheet_id", "file", "reel", "visibility"])
-        sheets = [sheet for sheet in every if f"{sheet['file']}/".startswith(f"{path}/")]
-        sheets = sheets or [sheet for sheet in every if sheet["reel"] == given]
+        named = files_named({sheet["file"]: True for sheet in every}, scans)
+        sheets = [sheet for sheet in every if sheet["file"] in named]
         if not sheets and len(sheets := [sheet for sheet in every if sheet["file"].endswith(f"/{given}")]) > 1:
             raise BadInputError(f"{len(sheets)} sheets are named {given}. Give the whole path.")
         if not sheets:

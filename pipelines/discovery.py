@@ -1,12 +1,10 @@
 """Find the files under the paths that a user gave."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+import stat
+from collections.abc import Iterable
 from datetime import datetime
-from pathlib import PurePosixPath
-from typing import Any
+from typing import NamedTuple
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
@@ -14,30 +12,30 @@ from natsort import natsorted
 
 from fonds.errors import BadInputError
 from fonds.lake.release import CURRENT
+from fonds.lake.storage import as_os_errors
 from fonds.pipelines.records import Problem
 
 _LITTER = ("thumbs.db", "desktop.ini", "__macosx")
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(NamedTuple):
     file: str  # its absolute path or URL, as text that tables can hold
     size: int
     modified: float
     named: bool  # given by name, not found in a folder
-    fs: fsspec.AbstractFileSystem
-    path: str
+    path: str  # by which it is opened
 
     def read(self) -> bytes:
-        return bytes(self.fs.cat_file(self.path))
+        with fsspec.open(self.path, expand=False) if "://" in self.path else open(self.path, "rb") as file:
+            return bytes(file.read())
+
+
+def _printable(path: str) -> str:
+    return path if path.isascii() else os.fsencode(path).decode(errors="backslashreplace")
 
 
 def _name(fs: fsspec.AbstractFileSystem, path: str) -> str:
-    return (
-        os.fsencode(path).decode(errors="backslashreplace")
-        if isinstance(fs, LocalFileSystem)
-        else fs.unstrip_protocol(path)
-    )
+    return _printable(path) if isinstance(fs, LocalFileSystem) else fs.unstrip_protocol(path)
 
 
 def file_name(path: str | os.PathLike[str]) -> str:
@@ -48,52 +46,79 @@ def file_name(path: str | os.PathLike[str]) -> str:
     return _name(fs, os.path.normpath(stripped) if isinstance(fs, LocalFileSystem) else stripped)
 
 
-def _walk(
-    fs: fsspec.AbstractFileSystem, info: dict[str, Any], lake: str | None, seen: set[Any], *, named: bool
-) -> Iterator[Found | Problem]:
-    path, file = info["name"], _name(fs, info["name"])
-    if info.get("islink") and not named:
-        with suppress(OSError):  # a listing describes the link, and not what it leads to
-            info = fs.info(path)
-    if info["type"] == "file":
-        modified = info.get("mtime") or info.get("LastModified") or 0
-        yield Found(
-            file, info["size"], modified.timestamp() if isinstance(modified, datetime) else modified, named, fs, path
-        )
-    elif info["type"] != "directory":
-        yield Problem(file, "failed" if named else "skipped", "it is not a plain file or a folder")
-    elif file != lake and (place := os.path.realpath(path) if isinstance(fs, LocalFileSystem) else path) not in seen:
-        seen.add(place)
+def _is_litter(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.lower() in _LITTER
+
+
+class _Walk:
+    def __init__(self, lake: str | None) -> None:
+        self.lake, self.found, self.problems, self.seen = lake, dict[str, Found](), list[Problem](), set[str]()
+
+    def local(self, path: str, *, named: bool) -> None:
+        """fsspec's listing takes many times as long as the system's."""
         try:
-            entries = {PurePosixPath(entry["name"]).name: entry for entry in fs.ls(path, detail=True)}
-        except OSError as error:
-            yield Problem(file, "failed", f"the folder cannot be listed: {error.strerror or error}")
+            info = os.stat(path)
+        except OSError:
+            if named:
+                raise
+            self.problems.append(Problem(_printable(path), "skipped", "it is a link that leads nowhere"))
             return
-        is_lake = CURRENT in entries and "tables" in entries
-        for name in natsorted(entries) if not is_lake else []:
-            if not name.startswith((".", "~$")) and name.lower() not in _LITTER and entries[name]["name"] != path:
-                yield from _walk(fs, entries[name], lake, seen, named=False)
+        if stat.S_ISREG(info.st_mode):
+            self.found.setdefault(file := _printable(path), Found(file, info.st_size, info.st_mtime, named, path))
+        elif not stat.S_ISDIR(info.st_mode):
+            cause = "it is not a plain file or a folder"
+            self.problems.append(Problem(_printable(path), "failed" if named else "skipped", cause))
+        elif path != self.lake and (real := os.path.realpath(path)) not in self.seen:
+            self.seen.add(real)
+            try:
+                names, start = os.listdir(path), path.rstrip("/")
+            except OSError as error:
+                self.problems.append(
+                    Problem(_printable(path), "failed", f"the folder cannot be listed: {error.strerror}")
+                )
+                return
+            for name in names if not (CURRENT in names and "tables" in names) else ():
+                if not _is_litter(name):
+                    self.local(f"{start}/{name}", named=False)
+
+    def remote(self, fs: fsspec.AbstractFileSystem, path: str) -> None:
+        named = (info := fs.info(path))["type"] == "file"
+        listing = {path: info} if named else fs.find(path, detail=True)
+        lakes = tuple(name.removesuffix(CURRENT) for name in listing if name.endswith(f"/{CURRENT}"))
+        lakes += (f"{fs._strip_protocol(self.lake)}/",) if self.lake else ()
+        for name, info in listing.items():
+            is_passed = name.startswith(lakes) or any(map(_is_litter, name[len(path) :].split("/")))
+            if info["type"] == "file" and not name.endswith("/") and (named or not is_passed):
+                time, file = info.get("mtime") or info.get("LastModified") or 0, fs.unstrip_protocol(name)
+                time = time.timestamp() if isinstance(time, datetime) else time
+                self.found.setdefault(file, Found(file, info["size"], time, named, file))
 
 
-def discover(paths: Iterable[str | os.PathLike[str]], lake: str | None = None) -> tuple[list[Found], list[Problem]]:
-    """Hidden files and lakes are passed over."""
-    found: dict[str, Found] = {}
-    problems, seen = [], set[Any]()
+def listed(paths: Iterable[str | os.PathLike[str]], lake: str | None = None) -> tuple[list[Found], list[Problem]]:
+    """In no order. Hidden files and lakes are passed over."""
+    walk = _Walk(lake)
     for path in paths:
         file = os.fspath(path)
         try:
             fs, stripped = fsspec.url_to_fs(file, use_listings_cache=False)
             file = file_name(path)
-            info = fs.info(os.path.normpath(stripped) if isinstance(fs, LocalFileSystem) else stripped)
+            with as_os_errors():
+                if isinstance(fs, LocalFileSystem):
+                    walk.local(os.path.normpath(stripped), named=True)
+                else:
+                    walk.remote(fs, stripped)
         except BadInputError:
             raise
         except (OSError, ValueError, ImportError) as error:
             cause = "there is no such file or folder" if isinstance(error, FileNotFoundError) else str(error)
-            problems.append(Problem(file, "failed", cause))
-            continue
-        for item in _walk(fs, info, lake, seen, named=True):
-            if isinstance(item, Problem):
-                problems.append(item)
-            else:
-                found.setdefault(item.file, item)
-    return list(found.values()), problems
+            walk.problems.append(Problem(file, "failed", cause))
+    return list(walk.found.values()), walk.problems
+
+
+def in_order(found: Iterable[Found]) -> list[Found]:
+    return natsorted(found, key=lambda each: each.file)
+
+
+def discover(paths: Iterable[str | os.PathLike[str]]) -> tuple[list[Found], list[Problem]]:
+    found, problems = listed(paths)
+    return in_order(found), problems

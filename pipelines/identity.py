@@ -4,12 +4,12 @@ A box is its barcode, or else its collection, kind and number, with its series w
 """
 
 import hashlib
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from natsort import natsort_key
+from natsort import natsort_key, natsorted
 
+from fonds.lake.schema import BETWEEN_SERIES, UNPLACED
 from fonds.lake.snapshot import Row
 
 Key = tuple[str, ...]
@@ -20,18 +20,15 @@ def id_of(key: Key) -> int:
 
 
 def plain(text: str | None) -> str:
-    return " ".join((text or "").casefold().split())
+    return " ".join(text.casefold().split()) if text else ""
 
 
-def number_of(text: str, kind: str) -> str:
-    """`Box 134` is 134. `Reel 1` stays as it is, which keeps it apart from box 1."""
-    return re.sub(
-        rf"^{kind}(?:\s+|\s*(?:no\.|#)\s*)(?:no\.\s*|#\s*)?(?=\S)|^{kind}(?=\d)", "", text, flags=re.IGNORECASE
-    )
+def top_series(entry: Row) -> str:
+    return plain((entry["series"] or "").partition(BETWEEN_SERIES)[0])
 
 
 def is_document(entry: Row) -> bool:
-    return any(entry[column] for column in ("document", "title", "text", "document_file"))
+    return bool(entry.get("document") or entry.get("title") or entry.get("text") or entry.get("document_file"))
 
 
 def by_folder(entries: Sequence[Row]) -> dict[Key, list[Row]]:
@@ -43,7 +40,10 @@ def by_folder(entries: Sequence[Row]) -> dict[Key, list[Row]]:
     for entry in entries:
         label = plain(entry["folder_label"])
         number = plain(entry["folder"]) or (next(iter(numbers[label])) if len(numbers[label]) == 1 else "")
-        folders[("folder", number) if number else ("label", label) if label else ()].append(entry)
+        # In a finding aid, one title under two headings or with two dates is two folders.
+        apart = (plain(entry["series"]), plain(entry["folder_date"])) if entry["numbering"] else ()
+        number = "" if apart and not entry["folder"] else number
+        folders[("folder", number) if number else ("label", label, *apart) if label else ()].append(entry)
     return dict(folders)
 
 
@@ -51,35 +51,48 @@ def _restarts(entries: Sequence[Row]) -> bool:
     """Whether box 1 of one series is another box than box 1 of the next. A box may just as well span two series."""
     held = defaultdict[str, dict[str, set[str]]](dict)  # each series' boxes, and their folders
     for entry in entries:
-        if entry["series"] and entry["box"]:
-            folders = held[plain(entry["series"])].setdefault(plain(entry["box"]), set())
+        if entry["series"] and entry["box"] not in (None, UNPLACED) and entry["audience"] != "staff":
+            folders = held[top_series(entry)].setdefault(plain(entry["box"]), set())
             folders.update([plain(entry["folder"])] if entry["folder"] else [])
-    first = min((box for boxes in held.values() for box in boxes), key=natsort_key, default="")
-    starting = [boxes for boxes in held.values() if first in boxes]
-    going_on, numbers = [len(boxes) > 1 for boxes in starting], [boxes[first] for boxes in starting]
-    if sum(going_on) > 1:
-        return True
-    if all(numbers):  # within one box, folder numbers would not repeat
-        return sum(map(len, numbers)) > len(set().union(*numbers))
-    return any(going_on[:-1])  # as the list runs, only the last series in a box can go on beyond it
+    order = natsorted({box for boxes in held.values() for box in boxes})
+    starting = [boxes for boxes in held.values() if order[0] in boxes]
+    if all(numbers := [boxes[order[0]] for boxes in starting]):
+        # Within one box, two series would not both start at its first folder.
+        return sum(min(set().union(*numbers), key=natsort_key) in each for each in numbers) > 1
+    # Series that share the first box may each have some later one, but do not each fill a run of boxes from the start.
+    runs = [len(boxes) > 1 and set(order[: len(boxes)]) == boxes.keys() for boxes in starting]
+    return sum(runs) > 1 or (any(runs[:-1]) and len(starting[-1]) == 1 and not any(e["numbering"] for e in entries))
+
+
+def _scopes(entries: Sequence[Row]) -> list[str]:
+    """What each entry's box number is counted within, if that is less than the collection."""
+    groups, by_file = defaultdict(list), defaultdict(list)
+    is_divided = len({entry["numbering"] for entry in entries} - {None}) > 1
+    for entry in entries:
+        groups[owner := entry["numbering"] if is_divided else None].append(entry)
+        by_file[owner, entry["file"]].append(entry)
+    restarting = {owner for (owner, _), theirs in by_file.items() if _restarts(theirs)}
+    if len(by_file) > len(groups):
+        restarting |= {owner for owner, theirs in groups.items() if _restarts(theirs)}
+    owners = (entry["numbering"] if is_divided else None for entry in entries)
+    return [
+        "" if entry["box"] == UNPLACED else f"{owner or ''} {top_series(entry) if owner in restarting else ''}".strip()
+        for entry, owner in zip(entries, owners, strict=True)
+    ]
 
 
 def box_keys(entries: Sequence[Row]) -> list[Key]:
     """The box of each of a collection's entries."""
-    by_file = defaultdict(list)
-    for entry in entries:
-        by_file[entry["file"]].append(entry)
-    restarts = any(map(_restarts, by_file.values())) or _restarts(entries)
-    series_of, barcodes = defaultdict[str, set[str]](set), defaultdict[Key, set[str]](set)
-    for entry in entries if restarts else ():
-        series_of[plain(entry["box"])] |= {plain(entry["series"])} - {""}
+    scopes, scopes_of, barcodes = _scopes(entries), defaultdict[str, set[str]](set), defaultdict[Key, set[str]](set)
+    for entry, scope in zip(entries, scopes, strict=True):
+        if scope:
+            scopes_of[plain(entry["box"])].add(scope)
 
-    def numbered(entry: Row) -> Key:
-        box = plain(entry["box"])
-        series = next(iter(series_of[box])) if len(series_of[box]) == 1 else plain(entry["series"]) * restarts
-        return "box", entry["collection"], series, box
+    def numbered(entry: Row, scope: str) -> Key:
+        known = scopes_of.get(box := plain(entry["box"]), ())
+        return "box", entry["collection"], next(iter(known)) if len(known) == 1 else scope, box
 
-    keys = [numbered(entry) for entry in entries]
+    keys = [*map(numbered, entries, scopes)]
     for entry, key in zip(entries, keys, strict=True):
         if entry["barcode"] and entry["box"]:
             barcodes[key].add(entry["barcode"])

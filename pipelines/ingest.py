@@ -1,108 +1,148 @@
 """One ingest: files in, a release out."""
 
 import os
-from collections.abc import Iterable, Iterator
+import tempfile
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from fonds.errors import FondsError
+import pyarrow.compute as pc
+
 from fonds.lake.draft import Draft
-from fonds.lake.schema import sheet_id
+from fonds.lake.release import current_release
+from fonds.lake.snapshot import Snapshot, among
 from fonds.lake.storage import Storage
+from fonds.pipelines import ocr
 from fonds.pipelines.cluster import Cluster, Progress
-from fonds.pipelines.discovery import discover
-from fonds.pipelines.encoding import pin_encoder
-from fonds.pipelines.formats.registry import FORMATS
-from fonds.pipelines.ledger import Ledger, Record, amended, differences, holders, load_ledger, save_ledger, settled
+from fonds.pipelines.discovery import listed
+from fonds.pipelines.gathering import Gathering
+from fonds.pipelines.ledger import UNREAD, Ledger, amended, differences, settled
+from fonds.pipelines.options import Options
+from fonds.pipelines.overrides import keep_out
 from fonds.pipelines.problems import load_problems, save_problems, still_standing, unmatched_corrections
-from fonds.pipelines.reading import Harvest, read_sources
-from fonds.pipelines.records import Problem, Report, Source
-from fonds.pipelines.refresh import is_outdated
+from fonds.pipelines.records import Problem, Report
+from fonds.pipelines.refresh import Stale, is_outdated
 from fonds.pipelines.replacing import replace_rows, withhold_named_scans
 from fonds.pipelines.runs import running
-from fonds.pipelines.staging import Options, Staged, stage
+from fonds.pipelines.staging import Staged, Stager
 from fonds.settings import Settings
 
 Paths = Iterable[str | os.PathLike[str]]
-_CLASH = "its hash starts like another file's, so their cell ids would clash; save it again to change its bytes"
 
 
-def _read(
-    staged: Staged, held: dict[str, Record], settings: Settings, draft: Draft, cluster: Cluster
-) -> tuple[dict[str, Record], Harvest]:
-    """Read each content that is new or has a new recipe, once. Returns their records, with the outcome as status."""
-    wanted: dict[str, Record] = {}
-    for record in staged.records:
-        if record.content not in held or held[record.content].recipe != record.recipe:
-            wanted.setdefault(record.content, record)
-    harvest, keep = Harvest(), {record.hash for record in held.values() if record.status == "read"}
-    owner = {sheet_id(record.hash): record.hash for record in (*wanted.values(), *held.values())}
-    clashing = {record for record in wanted.values() if owner[sheet_id(record.hash)] != record.hash}
-    harvest.problems += [Problem(record.file, "failed", _CLASH) for record in clashing]
-    for recipe, step in staged.steps.items():
-        if not (records := [r for r in wanted.values() if r.recipe == recipe and r not in clashing]):
-            continue
-        format = FORMATS[records[0].format]
-        try:
-            if "entries" in format.tables:
-                pin_encoder(draft, settings)
-        except FondsError as error:
-            harvest.problems += [Problem(record.file, "failed", str(error)) for record in records]
-            continue
-        sources = [Source(r.file, r.hash, r.original, r.visibility, r.collection) for r in records]
-        more = read_sources(cluster, draft.storage, format, step, sources, keep)
-        harvest.parts += more.parts
-        harvest.problems += more.problems
-    outcome = {p.file: p.severity for p in harvest.problems if p.severity in ("failed", "set aside")}
-    return {c: replace(r, status=outcome.get(r.file, "read")) for c, r in wanted.items()}, harvest
+class _Change:
+    """What a gathering does to the ledger and to the problems."""
+
+    def __init__(self, gathering: Gathering, unlisted: list[Problem]) -> None:
+        self.gathering, stager, staged = gathering, gathering.stager, gathering.staged
+        self.fresh, self.before = gathering.fresh, stager.ledger if staged.records else {}
+        self.after = settled(amended(self.before, staged.records, gathering.read), gathering.held | self.fresh)
+        self.renewed = {record.file for record in self.fresh.values()}
+        self.new = [*unlisted, *staged.problems, *gathering.harvest.problems]
+        self.old = load_problems(stager.known)
+        gone, tried = self.before.keys() - self.after.keys(), staged.tried | {problem.file for problem in unlisted}
+        self.standing = still_standing(self.old, self.renewed | gone, tried)
+
+    @property
+    def is_any(self) -> bool:
+        # A schedule keeps even new times, so that it need not hash those files again each night.
+        times = self.gathering.stager.options.watched and self.before != self.after
+        return bool(
+            self.fresh or times or differences(self.before, self.after) or set(self.old) != {*self.standing, *self.new}
+        )
+
+    def attach(self, before: Ledger, after: Ledger) -> Stale:
+        draft, options = self.gathering.stager.draft, self.gathering.stager.options
+        stale = replace_rows(draft, before, after, self.fresh, self.gathering.harvest)
+        if no_forms := self.gathering.no_forms:
+            draft.delete("scans", among("file", no_forms) & pc.field("set_aside").is_valid())
+        stale = stale.filed(draft)
+        self.new += keep_out(draft, self.renewed, restore=options.restore)
+        return stale
+
+    def apply(self, settings: Settings, cluster: Cluster) -> None:
+        stager = self.gathering.stager
+        draft, stale = stager.draft, self.attach(self.before, self.after)
+        read, problems = ocr.read_waiting(draft, settings, cluster)
+        (stale | Stale(papers=frozenset(read))).refresh(draft, settings, cluster)
+        self.after, stale = withhold_named_scans(draft, self.after or stager.ledger)
+        stale.refresh(draft, settings, cluster)
+        self.standing = [problem for problem in self.standing if problem.severity != "waiting"]
+        self.new += [*problems, *unmatched_corrections(draft, self.renewed)]
+        everything = list(dict.fromkeys(self.standing + self.new))
+        save_problems(draft, everything, self.after, stager.options.visibility or "public")
+
+    def report(self, files: list[str]) -> Report:
+        staged, seen = self.gathering.staged, set(files) if self.standing else set()
+        problems = list(dict.fromkeys([*self.new, *(problem for problem in self.standing if problem.file in seen)]))
+        unusable = {problem.file for problem in problems if problem.severity in (*UNREAD, "set aside")}
+        unusable.update(staged.unsettled, staged.left_out)
+        read = self.renewed - unusable
+        updated = (differences(self.before, self.after) & staged.tried) - unusable - read
+        others = unusable | read | updated
+        report = Report(sorted(read), sorted(updated), sorted(file for file in files if file not in others), problems)
+        mappings = self.gathering.harvest.mappings
+        return replace(report, unsettled=staged.unsettled, left_out=staged.left_out, mappings=mappings)
 
 
-def _failed_copies(staged: Staged, read: dict[str, Record], harvest: Harvest) -> Iterator[Problem]:
-    """A copy of a file that failed has failed too."""
-    causes = {problem.file: problem for problem in harvest.problems if problem.severity == "failed"}
-    for record in staged.records:
-        if (first := read.get(record.content)) and first.file in causes and first.file != record.file:
-            yield replace(causes[first.file], file=record.file)
+def _change(paths: Paths, stager: Stager, cluster: Cluster) -> tuple[_Change, list[str]]:
+    found, problems = listed(paths, stager.known.storage.url)
+    change = _Change(Gathering(stager, stager.stage(found, cluster), cluster), problems)
+    return change, [each.file for each in found]
 
 
-def _discard_unused(storage: Storage, staged: Staged, *ledgers: Ledger) -> None:
-    """The lake keeps no copy of what it could not read."""
-    used = {record.original for ledger in ledgers for record in ledger.values() if record.status != "failed"}
-    for original in {record.original for record in staged.records} - used:
-        storage.delete(original)
+def _discard_unused(storage: Storage, change: _Change) -> None:
+    """The lake keeps no copy of what it could not read. A run that publishes cleans up by itself."""
+    ledgers = (change.before, change.after)
+    used = {record.original for ledger in ledgers for record in ledger.values() if record.status not in UNREAD}
+    unused = {record.original for record in change.gathering.staged.records if not record.is_in_place} - used - {""}
+    storage.delete(*unused)
 
 
 def take_in(paths: Paths, options: Options, settings: Settings, draft: Draft, cluster: Cluster) -> Report:
-    found, problems = discover(paths, draft.storage.url)
-    before, seen = load_ledger(draft), {file.file for file in found}
-    staged = stage(found, options, before, settings, draft, cluster)
-    read, harvest = _read(staged, holders(before), settings, draft, cluster)
-    fresh = {content: record for content, record in read.items() if record.status != "failed"}
-    after = settled(amended(before, staged.records, read), holders(before) | fresh)
-
-    problems += [*staged.problems, *harvest.problems, *_failed_copies(staged, read, harvest)]
-    old, renewed = load_problems(draft), {record.file for record in fresh.values()}
-    standing = still_standing(old, renewed | (before.keys() - after.keys()), seen)
-    if fresh or differences(before, after) or set(old) != {*standing, *problems} or is_outdated(draft, settings):
-        replace_rows(draft, before, after, fresh, harvest).refresh(draft, settings, cluster)
-        after, stale = withhold_named_scans(draft, after)
-        stale.refresh(draft, settings, cluster)
-        problems += unmatched_corrections(draft, renewed)
-        save_ledger(draft, before, after)
-        save_problems(draft, list(dict.fromkeys(standing + problems)), after, options.visibility or "public")
+    """Publishes, if anything has changed."""
+    change, files = _change(paths, Stager(options, settings, draft, draft), cluster)
+    is_waiting = any(problem.severity == "waiting" for problem in change.standing)
+    if change.is_any or is_outdated(draft, settings) or (is_waiting and ocr.is_due(draft, settings)):
+        change.apply(settings, cluster)
         draft.publish()
-        for part in {part for parts in harvest.parts for part in parts.get("sheets", ())} - {*draft.parts("sheets")}:
-            draft.storage.delete(part)  # it was written again with its headings, so no release has ever had it
-    _discard_unused(draft.storage, staged, before, after)
+    else:
+        _discard_unused(draft.storage, change)
+    return replace(change.report(files), release=draft.release.number)
 
-    problems += [problem for problem in standing if problem.file in seen]
-    usable = seen - {problem.file for problem in problems if problem.severity in ("failed", "set aside", "skipped")}
-    updated = (usable - renewed) & differences(before, after)
-    return Report(
-        sorted(usable & renewed), sorted(updated), sorted(usable - renewed - updated), problems, draft.release.number
-    )
+
+def read_again(files: Collection[str], settings: Settings, draft: Draft, cluster: Cluster) -> list[Problem]:
+    """From the lake's own copies, with what each was read with. It does not publish."""
+    stager = Stager(Options(afresh=True), settings, draft, draft)
+    records = [stager.with_recipe(replace(stager.ledger[file], status="read")) for file in sorted(files)]
+    change = _Change(Gathering(stager, Staged(records, tried=set(files)), cluster), [])
+    change.apply(settings, cluster)
+    return change.new
 
 
 def ingest(storage: Storage, paths: Paths, options: Options, settings: Settings, progress: Progress) -> Report:
     with running(storage, settings, progress) as run:
         run.report = take_in(paths, options, settings, run.draft, run.cluster)
     return run.report
+
+
+def retry(storage: Storage, settings: Settings, progress: Progress) -> Report:
+    """The files that failed or had rows or pages rejected, and no others, each with the options that it had."""
+    with running(storage, settings, progress, "retry") as run:
+        failed = run.draft.distinct("problems", "file", pc.field("severity").isin(["failed", "rejected"]))
+        known = run.draft.distinct("files", "file", among("file", failed))
+        run.report = take_in(sorted(known), Options(afresh=True), settings, run.draft, run.cluster)
+        cause = "it was never reached, so its options are not known; ingest it again as you did before"
+        run.report.problems += [Problem(file, "failed", cause) for file in sorted(failed - known)]
+    return run.report
+
+
+def rehearse(storage: Storage, paths: Paths, options: Options, settings: Settings, progress: Progress) -> Report:
+    """A dry run. Files are read where they lie, on this machine, into a lake that is thrown away."""
+    known, settings = Snapshot(storage, current_release(storage)), settings.model_copy(update={"scheduler": None})
+    with tempfile.TemporaryDirectory(prefix="fonds-") as scratch, Cluster(settings, progress) as cluster:
+        draft = Draft(Storage(scratch))
+        draft.add("overrides", known.rows("overrides"))
+        change, files = _change(paths, Stager(options, settings, known, draft), cluster)
+        change.attach({}, {record.file: record for record in change.fresh.values()})
+        change.new += ocr.obstacles(draft, settings)
+    return replace(change.report(files), release=known.release.number, dry=True)

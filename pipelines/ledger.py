@@ -1,6 +1,7 @@
 """The `files` table: which bytes each path held, and which path answers for bytes that several share."""
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Literal
 
 import fsspec
@@ -8,9 +9,12 @@ import fsspec
 from fonds.lake.draft import Draft
 from fonds.lake.schema import Visibility, strictest
 from fonds.lake.snapshot import Snapshot, among
+from fonds.lake.storage import as_os_errors
 from fonds.pipelines.formats.registry import FORMATS
+from fonds.pipelines.records import Source
 
-Status = Literal["read", "set aside", "duplicate", "failed", "removed"]
+Status = Literal["read", "set aside", "duplicate", "failed", "skipped", "removed"]
+UNREAD = ("failed", "skipped")
 
 
 @dataclass(frozen=True)
@@ -25,12 +29,29 @@ class Record:
     original: str
     recipe: str
     size: int
-    modified: float
+    modified: float  # 0 makes even a scheduled pass try it again
+    map: str | None = None  # JSON
+    language: str | None = None
+    named: bool | None = None  # its collection was given
+    ingested: datetime | None = None
 
     @property
     def content(self) -> str:
         """Files with the same content have one set of rows between them."""
-        return self.hash if FORMATS[self.format].portable else f"{self.hash} {self.collection} {self.file}"
+        where = "" if FORMATS[self.format].portable else f"{self.collection} {bool(self.named)} {self.file}"
+        return f"{self.hash} {self.format} {where}"
+
+    @property
+    def source(self) -> Source:
+        return Source(self.file, self.hash, self.original, self.visibility, self.collection, bool(self.named))
+
+    @property
+    def is_in_place(self) -> bool:
+        return bool(self.original) and not self.original.startswith("originals/")
+
+    @property
+    def is_in(self) -> bool:
+        return self.status not in (*UNREAD, "removed")
 
     @property
     def has_rows(self) -> bool:
@@ -71,8 +92,11 @@ def holders(ledger: Ledger) -> dict[str, Record]:
 
 def is_gone(file: str) -> bool:
     try:
-        fs, path = fsspec.url_to_fs(file)
-        return not fs.exists(path)
+        fs, path = fsspec.url_to_fs(file, use_listings_cache=False)
+        with as_os_errors():
+            return not fs.info(path)  # `exists` would take a store that is down for an empty one
+    except (FileNotFoundError, NotADirectoryError):
+        return True
     except (ImportError, ValueError):  # it never was a path
         return True
     except OSError:  # out of reach is not gone
@@ -83,16 +107,19 @@ def amended(before: Ledger, records: list[Record], read: dict[str, Record]) -> L
     """A file that fails keeps what its earlier version said. A file that has moved leaves its old path."""
     after, arrived = dict(before), set()
     for record in records:
-        old = before.get(record.file)
-        if record.content not in read or read[record.content].status != "failed":
+        old, outcome = before.get(record.file), read.get(record.content, record)
+        if outcome.status not in UNREAD:
             after[record.file] = record
             arrived.add(record.hash)
-        elif old is None or old.status == "failed":
-            after[record.file] = replace(record, status="failed")
+        elif old is None or old.status in UNREAD:
+            after[record.file] = replace(
+                record, status=outcome.status, ingested=None, modified=outcome.modified and record.modified
+            )
         else:  # withholding must not wait for the file to be mended
             after[record.file] = replace(old, visibility=strictest(old.visibility, record.visibility))
     for old in before.values():
-        if (old.hash in arrived or old.status == "failed") and after[old.file] is old and is_gone(old.file):
+        has_left = old.status in UNREAD or (old.hash in arrived and old.status != "removed")
+        if has_left and after[old.file] is old and is_gone(old.file):
             del after[old.file]
     return after
 
@@ -104,7 +131,7 @@ def settled(ledger: Ledger, readings: dict[str, Record]) -> Ledger:
     """
     copies: dict[str, list[Record]] = {}
     for record in ledger.values():
-        if record.status not in ("failed", "removed"):
+        if record.is_in:
             copies.setdefault(record.content, []).append(record)
     result = dict(ledger)
     for content, records in copies.items():
@@ -114,7 +141,6 @@ def settled(ledger: Ledger, readings: dict[str, Record]) -> Ledger:
         holder = next((record for record in records if record.file == read.file), records[0])
         for record in records:
             status = read.status if record is holder else "duplicate"
-            result[record.file] = replace(
-                record, status=status, visibility=visibility, recipe=read.recipe, form=read.form
-            )
+            shared = {name: getattr(read, name) for name in ("recipe", "form", "language", "ingested")}
+            result[record.file] = replace(record, status=status, visibility=visibility, **shared)
     return result

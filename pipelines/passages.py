@@ -63,10 +63,20 @@ class Shelf:
     def titles(self) -> list[tuple[range, str]]:
         """Public documents whose titles are asked to fit the mix, each with its passages."""
         listed = self.listed
+        # A title that is also a label would still be there to find when its document is hidden.
+        labels = {
+            (p.source["container_id"], label)
+            for p in listed
+            if p.kind == LABEL
+            for label in (p.source["label"], p.text)
+        }
         titled = [
             n
             for n, p in enumerate(listed)
-            if p.kind == TITLE and p.source["title"] and p.source["visibility"] == "public"
+            if p.kind == TITLE
+            and p.source["title"]
+            and p.source["visibility"] == "public"
+            and (p.source["container_id"], p.source["title"]) not in labels
         ]
         chosen = (titled[n] for n in choose_titles(self.shelving.box[self.passages.folder[titled]]))
         return [
@@ -95,14 +105,13 @@ def _joined(*parts: str | None) -> str:
 def _of_folder(folder: Row, staff: bool, filled: bool) -> list[Passage]:
     """A restricted container is listed by its label, and its note is withheld."""
     label = folder["label"] if folder["level"] == "folder" else None
-    note = folder["note"] if staff or folder["visibility"] == "public" else None
+    is_open = staff or folder["visibility"] == "public"
+    note, items = (folder["note"], folder["items"] or []) if is_open else (None, [])
     # Every container can be found by something, if only by its series or its collection.
-    if not (
-        text := _joined(label and spaced(label), note, folder["series"]) or ("" if filled else folder["collection"])
-    ):
-        return []
+    text = _joined(label and spaced(label), note, folder["series"]) or ("" if filled else folder["collection"])
     years = (folder["first_year"], folder["last_year"]) if folder["first_year"] else years_in(label or "")
-    return [Passage(folder, LABEL, text, text, years or (np.nan, np.nan), [], [])]
+    texts = [(text, years)] * bool(text) + [(item, years_in(item) or years) for item in items]
+    return [Passage(folder, LABEL, each, each, dated or (np.nan, np.nan), [], []) for each, dated in texts]
 
 
 def _of_document(document: Row, links: dict[str, list[str]], summary: Callable[[str], str]) -> list[Passage]:
@@ -111,7 +120,7 @@ def _of_document(document: Row, links: dict[str, list[str]], summary: Callable[[
     years = (min(dated), max(dated)) if dated else (document["first_year"] or np.nan, document["last_year"] or np.nan)
     title, people = _joined(document["title"], "; ".join(document["people"])), links.get("entity", [])
     texts = [(title, title)] * bool(title) + [(text, text and summary(text))] * bool(text)
-    texts = texts or [(document["document"] or "",) * 2]
+    texts = texts or [(spaced(document["document"] or "").replace("_", " "),) * 2]
     return [
         Passage(document, kind, *pair, years, people * (kind == TITLE), dated)
         for kind, pair in zip((TITLE, BODY), texts, strict=False)
@@ -155,7 +164,7 @@ def links_of(edges: Iterable[Row]) -> Links:
 def lay_out(
     containers: list[Row], documents: list[Row], links: Links, summary: Callable[[str], str], *, staff: bool = False
 ) -> Shelf:
-    containers = _in_shelf_order(containers)
+    containers = _in_shelf_order([c if staff or c["visibility"] == "public" else c | {"url": None} for c in containers])
     inside = defaultdict[int, list[Passage]](list)
     for document in sorted(documents, key=lambda row: row["document_id"]):
         inside[document["container_id"]] += _of_document(document, links.get(document["document_id"], {}), summary)

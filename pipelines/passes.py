@@ -8,9 +8,9 @@ from fonds.lake.compaction import compact, compact_live
 from fonds.lake.storage import Storage
 from fonds.pipelines.cluster import Progress
 from fonds.pipelines.ingest import take_in
+from fonds.pipelines.options import Options
 from fonds.pipelines.records import Problem, Report
 from fonds.pipelines.runs import PASS, Run, running
-from fonds.pipelines.staging import Options
 from fonds.settings import FILE, Settings, SourceSettings
 
 
@@ -26,7 +26,15 @@ def chosen(settings: Settings, names: Sequence[str] = ()) -> list[SourceSettings
 
 
 def options_of(source: SourceSettings) -> Options:
-    return Options.checked(source.form, source.collection, source.visibility)
+    return Options.checked(
+        source.form,
+        source.collection,
+        source.visibility,
+        source.map,
+        source.language,
+        in_place=source.in_place,
+        watched=True,
+    )
 
 
 def _take(source: SourceSettings, settings: Settings, run: Run) -> Report:

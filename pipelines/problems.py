@@ -7,21 +7,21 @@ import pyarrow.compute as pc
 
 from fonds.lake.draft import Draft
 from fonds.lake.schema import Visibility
-from fonds.lake.snapshot import among
+from fonds.lake.snapshot import Snapshot, among
 from fonds.pipelines.headings import finder_of
-from fonds.pipelines.ledger import Ledger, is_gone
+from fonds.pipelines.ledger import UNREAD, Ledger, is_gone
 from fonds.pipelines.records import Problem
 
 
-def load_problems(draft: Draft) -> list[Problem]:
-    return [Problem(**row) for row in draft.rows("problems", ["file", "severity", "cause", "place"])]
+def load_problems(snapshot: Snapshot) -> list[Problem]:
+    return [Problem(**row) for row in snapshot.rows("problems", ["file", "severity", "cause", "place"])]
 
 
-def still_standing(old: list[Problem], renewed: Collection[str], seen: Collection[str]) -> list[Problem]:
-    """What was said of a file's rows holds while they do. A failure holds until the file is seen again, or is gone."""
+def still_standing(old: list[Problem], renewed: Collection[str], tried: Collection[str]) -> list[Problem]:
+    """What was said of a file's rows holds while they do. A failure holds until the file is tried again, or is gone."""
 
     def holds(problem: Problem) -> bool:
-        if problem.severity in ("failed", "skipped") and (problem.file in seen or is_gone(problem.file)):
+        if problem.severity in UNREAD and (problem.file in tried or is_gone(problem.file)):
             return False
         return problem.file not in renewed
 

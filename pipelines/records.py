@@ -1,7 +1,9 @@
 """What passes between the coordinator, the formats and the user."""
 
+import posixpath
 from collections.abc import Sized
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import Literal
 
 from fonds.errors import BadInputError
@@ -9,8 +11,9 @@ from fonds.lake.schema import Visibility
 from fonds.lake.snapshot import Row
 from fonds.paths import folder_of
 
-# failed: nothing of the file went in. rejected: one row did not. The other three are not errors.
-Severity = Literal["failed", "rejected", "set aside", "skipped", "note"]
+# failed: nothing of the file went in. rejected: one row or page did not. The others are not errors.
+Severity = Literal["failed", "rejected", "waiting", "set aside", "skipped", "note"]
+ColumnMap = dict[str, str | None]  # the column that each of a table's headings is read as
 
 
 @dataclass(frozen=True)
@@ -27,9 +30,13 @@ class Problem:
 class UnreadableError(BadInputError):
     """A file that cannot be read. Whoever catches this knows which file it is."""
 
-    def __init__(self, cause: str, place: str | None = None) -> None:
+    def __init__(self, cause: str, place: str | None = None, mapping: ColumnMap | None = None) -> None:
         super().__init__(f"{place}: {cause}" if place else cause)
-        self.cause, self.place = cause, place
+        self.cause, self.place, self.mapping = cause, place, mapping or {}
+
+
+class ForeignError(UnreadableError):
+    """A sound file that holds neither description nor pages."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,22 @@ class Source:
     original: str  # where the lake keeps the bytes
     visibility: Visibility
     collection: str | None
+    named: bool = False  # the collection was given, and is not just the name of a folder
+
+    def collection_or(self, own: str | None) -> str:
+        """`own` is what the file calls its collection."""
+        return (self.collection if self.named else own) or self.collection or self.stem
+
+    @property
+    def stem(self) -> str:
+        return PurePosixPath(self.file).stem
+
+    def beside(self, file: str) -> str:
+        """A relative path starts at this file's folder."""
+        if "://" in file or posixpath.isabs(file := file.strip().replace("\\", "/")):
+            return file
+        scheme, mark, path = self.file.rpartition("://")
+        return scheme + mark + posixpath.normpath(posixpath.join(posixpath.dirname(path), file))
 
     @property
     def reel(self) -> str:
@@ -53,6 +76,7 @@ class Contents:
 
     tables: dict[str, list[Row]] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    mapping: ColumnMap = field(default_factory=dict)
 
 
 @dataclass
@@ -65,6 +89,10 @@ class Report:
     problems: list[Problem] = field(default_factory=list)
     release: int = 0
     seconds: float = 0.0
+    unsettled: list[str] = field(default_factory=list)  # still being written
+    left_out: list[str] = field(default_factory=list)  # because they were removed
+    mappings: dict[str, ColumnMap] = field(default_factory=dict)  # by table
+    dry: bool = False  # then `read` is what would be read
 
     def _with(self, *severities: Severity) -> list[Problem]:
         return [problem for problem in self.problems if problem.severity in severities]
@@ -82,19 +110,22 @@ class Report:
     @property
     def ok(self) -> bool:
         """False if anything failed, or if nothing at all could be used."""
-        return not self.failed and bool(self.read or self.updated or self.unchanged)
+        return not self.failed and any((self.read, self.updated, self.unchanged, self.unsettled, self.left_out))
 
     def __str__(self) -> str:
         counts: dict[str, Sized] = {
-            "read": self.read,
+            "would be read" if self.dry else "read": self.read,
             "updated": self.updated,
             "unchanged": self.unchanged,
+            "still being written": self.unsettled,
+            "removed earlier and left out (--restore brings them back)": self.left_out,
             "set aside": self.set_aside,
-        }
-        counts |= {
+            "waiting for OCR": self._with("waiting"),
             "skipped": self._with("skipped"),
             "failed": self._with("failed"),
-            "rows rejected": self._with("rejected"),
+            "rows or pages rejected": self._with("rejected"),
         }
-        told = ", ".join(f"{len(items):,} {label}" for label, items in counts.items() if items or label == "read")
-        return f"{told} in {self.seconds:.1f} s (release {self.release})"
+        told = ", ".join(f"{len(items):,} {label}" for label, items in counts.items() if items or items is self.read)
+        return (
+            f"{told}; nothing was written" if self.dry else f"{told} in {self.seconds:.1f} s (release {self.release})"
+        )

@@ -1,7 +1,7 @@
 """Work out again whatever is derived from files that changed."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fonds.lake.draft import Draft
 from fonds.lake.shards import CellIndices
@@ -10,6 +10,7 @@ from fonds.paths import folder_of
 from fonds.pipelines.box_index import refresh_box_index, training_recipe
 from fonds.pipelines.catalogue import refresh_collections
 from fonds.pipelines.cluster import Cluster
+from fonds.pipelines.filings import refresh_filings
 from fonds.pipelines.reels import refresh_reels
 from fonds.settings import Settings
 
@@ -20,6 +21,7 @@ class Stale:
     sheets: frozenset[int] = frozenset()  # whose people must be found again
     reread: frozenset[int] = frozenset()  # the sheets whose cells are new or gone
     collections: frozenset[str] = frozenset()
+    papers: frozenset[str] = frozenset()  # files that are not sheets, and may change where a scan is filed
 
     @classmethod
     def by(cls, draft: Draft, files: Collection[str], *, reread: bool) -> "Stale":
@@ -38,15 +40,20 @@ class Stale:
     def __or__(self, other: "Stale") -> "Stale":
         return Stale(*map(frozenset.union, vars(self).values(), vars(other).values()))
 
+    def filed(self, draft: Draft) -> "Stale":
+        """File the scans again if need be, and add the collections that this changes."""
+        moved = refresh_filings(draft, self.papers) if self.papers else ()
+        return replace(self, papers=frozenset(), collections=self.collections.union(moved))
+
     def refresh(self, draft: Draft, settings: Settings, cluster: Cluster) -> None:
         refresh_reels(draft, self.reels, self.sheets, cluster)
         if self.reread or _has_other_index(draft, settings):
             from fonds.pipelines.cell_index import refresh_cell_indices  # it loads Numba
 
             refresh_cell_indices(draft, self.reread, settings.index, cluster)
-        if self.collections:
-            refresh_collections(draft, self.collections, cluster)
-        if self.collections or _has_other_ranking(draft, settings):
+        if collections := self.filed(draft).collections:
+            refresh_collections(draft, collections, cluster)
+        if collections or _has_other_ranking(draft, settings):
             refresh_box_index(draft, settings, cluster)
 
 
@@ -55,7 +62,9 @@ def _has_other_index(draft: Draft, settings: Settings) -> bool:
 
 
 def _has_other_ranking(draft: Draft, settings: Settings) -> bool:
-    return bool(draft.parts("containers")) and draft.release.indices["ranking"]["recipe"] != training_recipe(settings)
+    return bool(draft.parts("containers")) and draft.release.indices.get("ranking", {}).get(
+        "recipe"
+    ) != training_recipe(settings)
 
 
 def is_outdated(draft: Draft, settings: Settings) -> bool:

@@ -1,47 +1,147 @@
-"""Take files, folders or reels out of the lake."""
+"""Withdraw files, folders, reels or collections from the lake, and overrule what the description says of access."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+import pyarrow.compute as pc
+
 from fonds.errors import BadInputError
-from fonds.lake.draft import writing
-from fonds.lake.snapshot import among
+from fonds.lake.cleaning import purge
+from fonds.lake.draft import Draft
+from fonds.lake.schema import VISIBILITIES, strictest
+from fonds.lake.snapshot import Snapshot, among
 from fonds.lake.storage import Storage
 from fonds.paths import folder_of
 from fonds.pipelines.cluster import Cluster, Progress
 from fonds.pipelines.discovery import file_name
-from fonds.pipelines.ledger import Ledger, load_ledger, save_ledger
+from fonds.pipelines.filings import page_key
+from fonds.pipelines.formats.shelfmarks import mark
+from fonds.pipelines.ledger import Ledger, holders, load_ledger, settled
+from fonds.pipelines.overrides import REMOVED, SCOPE, add_override, covers, removed_collections
 from fonds.pipelines.reading import Harvest
-from fonds.pipelines.replacing import replace_rows
+from fonds.pipelines.refresh import Stale
+from fonds.pipelines.replacing import replace_rows, withhold_named_scans
+from fonds.pipelines.runs import running
 from fonds.settings import Settings
 
+Name = str | os.PathLike[str]
 
-def named_files(ledger: Ledger, name: str | os.PathLike[str]) -> set[str]:
-    """Those at or under a path, or else the scans of the reel of that name."""
-    path = file_name(name)
-    found = {file for file in ledger if f"{file}/".startswith(f"{path}/")}
-    found = found or {file for file, record in ledger.items() if record.format == "sheet" and folder_of(file) == name}
-    if not found:
-        raise BadInputError(f"No file, folder or reel in the lake is named {os.fspath(name)}. Nothing was removed.")
-    return found
+
+def files_named(files: Mapping[str, bool], name: Name) -> set[str]:
+    """Those at or under a path, or else the sheets of the reel of that name. `files` tells which are sheets."""
+    path, reel = file_name(name), os.fspath(name).strip("/")
+    found = {file for file in files if f"{file}/".startswith(f"{path}/")}
+    return found or {file for file, is_sheet in files.items() if is_sheet and folder_of(file) == reel}
+
+
+def _files_of(draft: Draft, ledger: Ledger, collection: str, *, purging: bool) -> set[str]:
+    """Those that hold nothing but this collection. From the others only its rows go."""
+    theirs, files, shared = pc.field("collection") == collection, set[str](), set[str]()
+    for table in ("entries", "filings", "totals"):
+        files |= draft.distinct(table, "file", theirs)
+        shared |= draft.distinct(table, "file", ~theirs)
+    if purging and files & shared:
+        raise BadInputError(
+            f"{min(files & shared)} holds other collections too, so its bytes cannot be erased. "
+            f"Take {collection} out of that file and ingest it, then purge. Nothing was removed."
+        )
+    named = (file for file, record in ledger.items() if record.collection == collection and record.status == "removed")
+    return (files - shared).union(named)
+
+
+def _with_companions(ledger: Ledger, files: set[str]) -> set[str]:
+    """A copy under another path, or a scan's transcript, would keep the same pages searchable."""
+    contents = {ledger[file].content for file in files if ledger[file].hash}
+    files = files | {file for file, record in ledger.items() if record.content in contents}
+    pages = {page_key(file) for file in files if ledger[file].format == "document"}
+    return files | {file for file, record in ledger.items() if record.format == "markup" and page_key(file) in pages}
+
+
+def _withdraw(draft: Draft, before: Ledger, after: Ledger, stale: Stale, settings: Settings, cluster: Cluster) -> None:
+    stale |= replace_rows(draft, before, after, {}, Harvest())
+    for table in ("entries", "totals"):
+        draft.delete(table, among("collection", removed_collections(draft)))
+    draft.delete("problems", among("file", [file for file, record in after.items() if record.status == "removed"]))
+    stale.refresh(draft, settings, cluster)
+    withhold_named_scans(draft, after)[1].refresh(draft, settings, cluster)
 
 
 def remove(
-    storage: Storage, names: Iterable[str | os.PathLike[str]], settings: Settings, progress: Progress
+    storage: Storage, names: Iterable[Name], settings: Settings, progress: Progress, *, erase: bool
 ) -> list[str]:
-    with writing(storage, settings.lease_wait_seconds) as draft, Cluster(settings, progress) as cluster:
-        before = load_ledger(draft)
-        present = {file: record for file, record in before.items() if record.status != "removed"}
-        if not (removed := {file for name in names for file in named_files(present, name)}):
+    with running(storage, settings, progress, "remove") as run:
+        draft, before, removed, collections = run.draft, load_ledger(run.draft), set[str](), set[str]()
+        known = {
+            file: record.format == "sheet" for file, record in before.items() if erase or record.status != "removed"
+        }
+        described = draft.distinct("containers", "collection") | (removed_collections(draft) if erase else set())
+        for name in names:
+            files, is_collection = files_named(known, name), name in described
+            if not files and not is_collection:
+                raise BadInputError(
+                    f"No file, folder, reel or collection in the lake is named {os.fspath(name)}. Nothing was removed."
+                )
+            removed |= files | (_files_of(draft, before, str(name), purging=erase) if is_collection else set())
+            collections.update([str(name)] * is_collection)
+        if not (removed := _with_companions(before, removed)) and not collections:
             return []
-        # A copy under another path would keep the same pages searchable.
-        contents = {before[file].content for file in removed}
-        removed |= {file for file, record in present.items() if record.content in contents}
-        # Their records stay, so that what was withheld is withheld again if it is ever ingested again.
+        for collection in collections:
+            add_override(draft, {"collection": collection}, REMOVED)
+        # Their records stay, which is what keeps them out of later runs.
         after = before | {file: replace(before[file], status="removed") for file in removed}
-        replace_rows(draft, before, after, {}, Harvest()).refresh(draft, settings, cluster)
-        save_ledger(draft, before, after)
-        draft.delete("problems", among("file", removed))
+        _withdraw(draft, before, after, Stale(collections=frozenset(collections)), settings, run.cluster)
+        if erase:
+            from fonds.pipelines.cell_index import expunge
+
+            draft.delete("corrections", among("scan_file", removed))
+            expunge(draft, settings.index, run.cluster)
         draft.publish()
+        if erase:
+            purge(draft)
     return sorted(removed)
+
+
+def carry_withdrawals(draft: Draft, current: Snapshot, settings: Settings, cluster: Cluster) -> None:
+    """Make a draft that holds an older release keep out what is removed now, and withhold what is withheld now."""
+    before, now = load_ledger(draft), load_ledger(current)
+    by_hash = {record.hash: record for record in sorted(now.values(), key=lambda record: record.status != "removed")}
+    after = {file: record for file, record in now.items() if record.status == "removed"}
+    for file, old in before.items():
+        later = [record for record in (now.get(file), by_hash.get(old.hash) if old.hash else None) if record]
+        status = "removed" if any(record.status == "removed" for record in later) else old.status
+        visibility = strictest(old.visibility, *(record.visibility for record in later))
+        after[file] = replace(old, status=status, visibility=visibility)
+    overridden = draft.distinct("overrides", "collection") | current.distinct("overrides", "collection")
+    draft.replace("overrides", current.rows("overrides"))
+    _withdraw(
+        draft, before, settled(after, holders(before)), Stale(collections=frozenset(overridden)), settings, cluster
+    )
+
+
+def set_access(
+    storage: Storage,
+    scope: dict[str, str | None],
+    access: str | None,
+    note: str | None,
+    settings: Settings,
+    progress: Progress,
+) -> int:
+    """Returns how many boxes and folders the scope covers."""
+    if access not in (None, *VISIBILITIES):
+        raise BadInputError(f"access must be one of {', '.join(VISIBILITIES)}, not {access!r}.")
+    scope = scope | {kind: mark(kind, str(scope[kind])).text for kind in ("box", "folder") if scope[kind] is not None}
+    with running(storage, settings, progress, "access") as run:
+        theirs = run.draft.rows(
+            "containers", [*SCOPE, "label", "barcode"], pc.field("collection") == scope["collection"]
+        )
+        if not (count := sum(covers(scope, container) for container in theirs)):
+            named = ", ".join(f"{name} {value!r}" for name, value in scope.items() if value)
+            raise BadInputError(f"Nothing in the lake is in {named}. Nothing was changed.")
+        add_override(run.draft, scope, access, note)
+        ledger = load_ledger(run.draft)
+        _withdraw(
+            run.draft, ledger, ledger, Stale(collections=frozenset([str(scope["collection"])])), settings, run.cluster
+        )
+        run.draft.publish()
+    return count

@@ -81,7 +81,7 @@ def test_a_scan_keeps_its_cell_ids_when_it_is_copied_moved_or_withheld(tmp_path,
 
     assert len(archive.cells("Marlowe")) == len(archive.rows({"name": "Marlowe"})) == 0
     for withheld in (lambda: archive.image(ids[0]), lambda: archive.cells(like=ids[0])):
-        with pytest.raises(fonds.BadInputError, match="no cell"):
+        with pytest.raises(fonds.BadInputError, match="There is no"):
             withheld()
     assert fonds.open(archive.url, staff=True).cells("Marlowe", "name")["probability"][0].as_py() > 0.9
 

@@ -56,7 +56,8 @@ def test_a_windows_file_keeps_its_accents():
     ("text", "place", "cause"),
     [
         ("colour,size\nred,1\n", None, "header"),
-        ("box,Access\n1,no\n", None, "who may see"),
+        ("box,Private\n1,no\n", None, "who may see"),
+        ("box,Access\n1,no\n", "line 2", "who may see"),
         ("box,title\n", None, "no rows"),
         ("box,Box No\n1,2\n", "line 1", "two headings"),
         ('box,title\n1,fine\n2,"open\n3,more\n', "line 3", "quotation mark"),
@@ -71,7 +72,7 @@ def test_an_unreadable_file_names_the_place_and_the_cause(text, place, cause):
 
 def test_a_bad_row_costs_that_row_only():
     contents = read(
-        "box,barcode,title,pages,shelf\n1,,Kept,12 pp.\n2,,Too,many,va,lues\n3,3.12E+13,Rounded\n4,,Also kept,some\n"
+        "box,barcode,title,pages,colour\n1,,Kept,12 pp.\n2,,Too,many,va,lues\n3,3.12E+13,Rounded\n4,,Also kept,some\n"
     )
     assert [(entry["title"], entry["pages"]) for entry in contents.tables["entries"]] == [
         ("Kept", 12),

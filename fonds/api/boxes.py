@@ -28,3 +28,9 @@ class Boxes(Opened):
         from fonds.search.boxes import find_documents
 
         return find_documents(self._newest(), query, collection, checked_limit(limit))
+
+    def page(self, document_id: int, page: int = 1, size: int = 1600) -> bytes:
+        """A grey JPEG of a page of a scanned document, at most `size` pixels long. Pages count from 1."""
+        from fonds.search.pages import page_picture
+
+        return page_picture(self._newest(), int(document_id), int(page), size)

@@ -1,6 +1,7 @@
 """Put files into the lake, correct them and take them out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from fonds.api.opened import Opened, Path, listed
@@ -11,6 +12,14 @@ if TYPE_CHECKING:
     from fonds.pipelines.records import Report
 
 
+@contextmanager
+def _shown(progress: "Progress | None") -> Iterator["Progress"]:
+    from fonds.progress import terminal_progress
+
+    with terminal_progress() as bars:
+        yield progress or bars
+
+
 class Intake(Opened):
     def ingest(
         self,
@@ -19,28 +28,78 @@ class Intake(Opened):
         form: Path | None = None,
         collection: str | None = None,
         visibility: Visibility | None = None,
+        map: Mapping[str, str | None] | None = None,
+        language: str | None = None,
+        in_place: bool | None = None,
+        restore: bool = False,
+        dry_run: bool = False,
         progress: "Progress | None" = None,
     ) -> "Report":
         """Read files and folders, and publish them. Files that fail are in the report, not raised.
 
-        `form` is a shipped template's name, a template file, or `auto`. `collection` names the collection of
-        inventories that have no such column. `progress(doing, done, total)` is called as work goes on.
+        `form` is a shipped template's name, a template file, or `auto`. `collection` names the collection of whatever
+        has no such column. `map` gives the column, or "ignore", for a table's headings. `language` is Tesseract's.
+        `in_place` leaves scans where they are, and `restore` takes back what was removed. `dry_run` reports what would
+        be read and writes nothing. `progress(doing, done, total)` is called as work goes on.
         """
-        from fonds.pipelines.ingest import ingest
-        from fonds.pipelines.staging import Options
-        from fonds.progress import terminal_progress
+        from fonds.pipelines.ingest import ingest, rehearse
+        from fonds.pipelines.options import Options
 
-        options = Options.checked(form, collection, visibility)
-        with terminal_progress() as shown:
-            return ingest(self._storage, listed(paths), options, self.settings, progress or shown)
+        options = Options.checked(form, collection, visibility, map, language, in_place=in_place, restore=restore)
+        with _shown(progress) as shown:
+            return (rehearse if dry_run else ingest)(self._storage, listed(paths), options, self.settings, shown)
 
-    def remove(self, paths: Path | Iterable[Path], *, progress: "Progress | None" = None) -> list[str]:
-        """Take files, folders or reels out of the tables and indices, with any copies of them. Returns the files."""
+    def retry(self, *, progress: "Progress | None" = None) -> "Report":
+        """Read again just the files that failed or had something rejected, and the pages that wait for OCR."""
+        from fonds.pipelines.ingest import retry
+
+        with _shown(progress) as shown:
+            return retry(self._storage, self.settings, shown)
+
+    def inventory_columns(self) -> list[str]:
+        """What `ingest` can map a heading to, besides "ignore"."""
+        from fonds.pipelines.formats.tables.box_lists import COLUMNS
+
+        return list(COLUMNS)
+
+    def remove(
+        self, paths: Path | Iterable[Path], *, purge: bool = False, progress: "Progress | None" = None
+    ) -> list[str]:
+        """Withdraw files, folders, reels or collections, with any copies of them, for good. Returns the files.
+
+        `purge` erases the lake's copies of them too, and with those every older release.
+        """
         from fonds.pipelines.removing import remove
-        from fonds.progress import terminal_progress
 
-        with terminal_progress() as shown:
-            return remove(self._storage, listed(paths), self.settings, progress or shown)
+        with _shown(progress) as shown:
+            return remove(self._storage, listed(paths), self.settings, shown, erase=purge)
+
+    def set_access(
+        self,
+        collection: str,
+        access: Visibility | None,
+        *,
+        series: str | None = None,
+        box: str | None = None,
+        folder: str | None = None,
+        note: str | None = None,
+        progress: "Progress | None" = None,
+    ) -> int:
+        """Overrule the description, or with `None` go by it again. Returns how many boxes and folders that covers."""
+        from fonds.pipelines.removing import set_access
+
+        scope = {"collection": collection, "series": series, "box": box, "folder": folder}
+        with _shown(progress) as shown:
+            return set_access(self._storage, scope, access, note, self.settings, shown)
+
+    def export(self, what: str, out: Path, *, overwrite: bool = False) -> int:
+        """Write a table to a .csv, .xlsx or .parquet file, or `page-xml` to a folder. Returns how many rows or sheets.
+
+        It writes what the public sees, unless the archive was opened for staff.
+        """
+        from fonds.search.exporting import export
+
+        return export(self._newest(), what, out, overwrite=overwrite)
 
     def correct(self, scans: Path, **heading: str) -> int:
         """Set the state, county, township, district or sheet of a scan, a folder or a reel. Returns how many sheets."""

@@ -17,6 +17,9 @@ def _narrowing(help: str) -> Any:
 
 
 Lake = Annotated[str | None, typer.Option(help="A folder or an s3:// URL. Default: FONDS_LAKE, or ./fonds-lake.")]
+Scheduler = Annotated[
+    str | None, typer.Option(help="The address of a Dask scheduler. Default: a cluster of this machine.")
+]
 Output = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the answer.")]
 Limit = Annotated[int, typer.Option(help="The most hits to print.")]
 Staff = Annotated[bool, typer.Option("--staff", help="Search restricted and internal records too.")]

@@ -10,6 +10,7 @@ import numpy as np
 
 from fonds.errors import BadInputError, naming
 from fonds.lake.parts import table_of
+from fonds.lake.schema import for_audience
 from fonds.lake.snapshot import Row
 from fonds.lake.storage import Storage
 from fonds.models.boxes.encoder import Embeddings, Encode, Encoder
@@ -17,7 +18,7 @@ from fonds.pipelines.catalogue import catalogue
 from fonds.pipelines.edges import edges_of
 from fonds.pipelines.encoding import converted_encoder
 from fonds.pipelines.formats.inventory import InventoryStep
-from fonds.pipelines.identity import box_keys, is_document, number_of
+from fonds.pipelines.identity import box_keys, is_document
 from fonds.pipelines.passages import Shelf, lay_out, links_of
 from fonds.pipelines.records import Source
 
@@ -48,13 +49,14 @@ def read_collection(paths: Sequence[Path]) -> Collection:
             )
         if rejected := [problem for problem in contents.problems if problem.severity == "rejected"]:
             raise BadInputError(f"{rejected[0]}. Every row must be usable, or the scores would mislead.")
-        rows = [row | {"file": str(path), "visibility": "public"} for row in contents.tables["entries"]]
+        rows = [
+            row | {"file": str(path), "visibility": for_audience("public", row.get("audience"))}
+            for row in contents.tables["entries"]
+        ]
         entries += table_of("entries", rows).to_pylist()
     if len(names := {entry["collection"] for entry in entries}) != 1:
         raise BadInputError(f"The inventories must describe one collection, and describe {len(names)}.")
     # Each box gets one name, here, where all the rows are known: a sample might not show that numbering restarts.
-    for entry in entries:
-        entry["box"] = entry["box"] and number_of(entry["box"], "box")
     for entry, key in zip(entries, box_keys(entries), strict=True):
         entry |= {"box": " ".join(filter(None, key[2:])), "barcode": None}
     return entries

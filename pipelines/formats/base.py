@@ -1,5 +1,6 @@
 """The contract of a file format. To add one, write its module and name it in `registry.py`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -20,11 +21,18 @@ class Step(Protocol):
         """Raises UnreadableError if nothing can be read."""
 
 
-class Preparation(Protocol):
-    def __call__(self, form: str | None, settings: Settings, draft: Draft) -> Step: ...
+class Choices(Protocol):
+    """What was asked of one file's reading, and is remembered for it."""
+
+    @property
+    def form(self) -> str | None: ...
+    @property
+    def map(self) -> str | None: ...
+    @property
+    def language(self) -> str | None: ...
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Format:
     name: str
     doing: str  # what progress calls the work
@@ -33,5 +41,5 @@ class Format:
     portable: bool  # whether the same bytes mean the same wherever they lie
     max_bytes: int
     batch: int  # the most files in one task
-    prepare: Preparation
+    prepare: Callable[[Choices, Settings, Draft], Step]
     gpu: bool = False  # whether reading it can use one

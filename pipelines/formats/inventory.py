@@ -1,155 +1,169 @@
-"""Inventories in CSV: one row for a container, a document, or the heading of a scanned sheet."""
+"""Tables in CSV, TSV, Excel, OpenDocument and Parquet: which kind each is, and which column each heading means."""
 
-import posixpath
+import json
 import re
-import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import islice
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from fonds.errors import BadInputError
-from fonds.lake.schema import HEADING_FIELDS, INVENTORY_COLUMNS
-from fonds.lake.snapshot import Row
-from fonds.lake.storage import Storage
-from fonds.models.years import years_in
+from fonds.lake.storage import Storage, digest
+from fonds.pipelines.formats import tabular, workbooks
 from fonds.pipelines.formats.base import Format
-from fonds.pipelines.formats.tabular import Line, heading_key, read_delimited
-from fonds.pipelines.records import Contents, Problem, Source, UnreadableError
-from fonds.pipelines.restrictions import restricts
+from fonds.pipelines.formats.tables.archivesspace import ARCHIVESSPACE
+from fonds.pipelines.formats.tables.atom import ATOM, ATOM_STORAGE
+from fonds.pipelines.formats.tables.box_lists import BOX_LIST, COLUMNS
+from fonds.pipelines.formats.tables.dialect import Dialect, Gathered
+from fonds.pipelines.formats.tables.published_lists import MELBOURNE, NARA_RELEASES, SUSHI
+from fonds.pipelines.formats.tables.totals import TOTALS
+from fonds.pipelines.formats.tabular import Headed, Line, heading_key
+from fonds.pipelines.records import Contents, ForeignError, Problem, Source, UnreadableError
 
-VERSION = 1
+VERSION = 2
 MAX_ROWS = 5_000_000
-_COLUMN_OF = {heading_key(column): column for column in (*INVENTORY_COLUMNS, *HEADING_FIELDS)}
-_COLUMN_OF |= {f"{column}{number}": column for column in ("box", "folder") for number in ("no", "number")}
-_COLUMN_OF |= {"foldertitle": "folder_label", "visibility": "restricted", "closed": "restricted"}
-_NUMBERED = ("box", "folder", "barcode", "document")
+IGNORE = "ignore"
+DIALECTS = (ARCHIVESSPACE, ATOM, ATOM_STORAGE, NARA_RELEASES, MELBOURNE, SUSHI, TOTALS, BOX_LIST)
 # Under these headings "no" may mean closed, where under `restricted` it means open.
 _UNCLEAR = re.compile(
-    r"unrestricted|^(access|audience|publish|public(ationstatus)?$|private|confidential|sensitive)(?!ion)"
+    r"unrestricted|^(access(?!ion|point|id)|unpublish|private|confidential|sensitive|internal$|suppress|embargo)"
 )
-_PLACE = ("collection", "series", "box", "barcode")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+Columns = list[str | None]
 
 
-def _column_of(key: str) -> str | None:
-    return _COLUMN_OF.get(key) or ("restricted" if re.search(r"(?<!un)restrict", key) else None)
-
-
-def _beside(inventory: str, file: str) -> str:
-    """A relative path starts at the inventory's folder."""
-    if "://" in file or posixpath.isabs(file := file.replace("\\", "/")):
-        return file
-    scheme, mark, path = inventory.rpartition("://")
-    return scheme + mark + posixpath.normpath(posixpath.join(posixpath.dirname(path), file))
-
-
-def _pages(text: str) -> int | None:
-    count = re.fullmatch(r"(\d{1,3}(?:[,.\s]\d{3}){1,2}|\d{1,9})(?:[.,]0{1,2})?\s*(?:pp?\.?|pages?)?", text.lower())
-    return int(re.sub(r"\D", "", count[1])) if count else None
-
-
-def _entry(values: dict[str, str], source: Source, notes: list[str]) -> Row:
-    for column in values.keys() & _NUMBERED:
-        values[column] = unicodedata.normalize("NFKC", values[column])
-        if re.fullmatch(r"\d[.,]\d+E\+\d+", values[column]):
-            raise BadInputError(f"a spreadsheet has rounded the {column} to {values[column]}; save that column as text")
-        if re.fullmatch(r"\d+\.0", values[column]):
-            values[column] = values[column].removesuffix(".0")
-    if "box" not in values and "barcode" not in values:
-        raise BadInputError("it names no box or barcode; write the box on every row")
-    entry: Row = values | {
-        "restricts": restricts(values.get("restricted", "")),
-        "pages": _pages(values.get("pages", "")),
-    }
-    if entry["pages"] is None and "pages" in values:
-        notes.append(f"pages {values['pages']!r} is not a count, so it is left unknown")
-    for column in ("date", "folder_date"):
-        if re.search(r"[1-9]", values.get(column, "")) and not years_in(values[column]):
-            notes.append(f"{column} {values[column]!r} has no four-digit year, so it gives the ranking no hint")
-    if "file" in values:
-        entry["document_file"] = _beside(source.file, entry.pop("file"))
-    return {"collection": source.collection} | entry
-
-
-@dataclass
-class _Gathered:
-    source: Source
-    entries: list[Row] = field(default_factory=list)
-    corrections: list[Row] = field(default_factory=list)
-    rejected: list[Problem] = field(default_factory=list)
-    notes: dict[str, list[tuple[int, str]]] = field(default_factory=dict)  # by the column that they are about
-
-    def _take(self, line: Line) -> None:
-        values, notes = line.values, list[str]()
-        if line.fault:
-            raise BadInputError(line.fault)
-        heading = {name: values[name] for name in HEADING_FIELDS if name in values}
-        if heading and "file" in values:
-            scan = _beside(self.source.file, values["file"])
-            self.corrections += [{"scan_file": scan, "field": name, "value": value} for name, value in heading.items()]
-        elif heading:
-            notes.append(f"{next(iter(heading))} is for a scan's heading, and is not used on a row with no file")
-        if not heading or "file" not in values or values.keys() - {"file", "collection", *heading}:
-            self.entries.append(_entry(values, self.source, notes) | {"line": line.number})
-        for note in notes:
-            self.notes.setdefault(note.split()[0], []).append((line.number, note))
-
-    def add(self, line: Line) -> None:
-        try:
-            self._take(line)
-        except BadInputError as error:
-            self.rejected.append(
-                Problem(self.source.file, "rejected", f"{error}{self._withhold(line)}", f"line {line.number}")
+def checked_map(given: Mapping[str, str | None]) -> dict[str, str]:
+    """By each heading's key."""
+    known = {heading_key(column): column for column in (*COLUMNS, IGNORE)}
+    for heading, column in given.items():
+        if heading_key(column or IGNORE) not in known or not heading_key(heading):
+            raise BadInputError(
+                f"The heading {heading!r} cannot be mapped to {column!r}. The columns are {', '.join(known.values())}."
             )
+    return {heading_key(heading): known[heading_key(column or IGNORE)] for heading, column in given.items()}
 
-    def _withhold(self, line: Line) -> str:
-        """A row that cannot be used must not take its restriction with it."""
-        note = line.from_column_on("restricted") if line.fault else line.values.get("restricted", "")
-        if restricts(note) == "public":
-            return ""
-        place = {column: line.values[column] for column in _PLACE if column in line.values}
-        rule = {"collection": self.source.collection, "line": line.number, "restricted": note}
-        self.entries.append(rule | place | {"restricts": restricts(note)})
-        whole = next((column for column in ("box", "barcode", "series") if column in place), "collection")
-        return f". It may carry a restriction, so its whole {whole.replace('barcode', 'box')} is withheld"
 
-    def problems(self) -> Iterator[Problem]:
-        yield from self.rejected
-        for (number, note), *more in self.notes.values():
-            counted = f"{note} ({len(more):,} more like it)" if more else note
-            yield Problem(self.source.file, "note", counted, f"line {number}")
+def guards_access(key: str, column: str) -> bool:
+    """Whether this mapping could show what would otherwise be withheld."""
+    usual = _usual(BOX_LIST, key)
+    return column != usual and (usual in ("publish", "restricted", "access", "status") or bool(_UNCLEAR.search(key)))
+
+
+def _usual(dialect: Dialect, key: str) -> str | None:
+    restricting = dialect is BOX_LIST and re.search(r"(?<!un)(?<!use)(?<!copy)(?<!copyright)restrict", key)
+    return dialect.columns.get(key) or ("restricted" if restricting else None)
+
+
+def _limited(lines: Iterator[Line]) -> Iterator[Line]:
+    for count, line in enumerate(lines):
+        if count == MAX_ROWS:
+            raise UnreadableError(f"it has more than {MAX_ROWS:,} rows; split it")
+        yield line
 
 
 @dataclass(frozen=True)
 class InventoryStep:
-    recipe: str = f"inventory {VERSION}"
+    map: Mapping[str, str] = field(default_factory=dict)
 
-    def read(self, data: bytes, source: Source, storage: Storage) -> Contents:
-        table, found = read_delimited(data, _column_of, "box, folder, folder_label, title, …"), _Gathered(source)
-        if unclear := next((heading for heading in table.unknown if _UNCLEAR.search(heading_key(heading))), None):
-            advice = "Make it a column named restricted, with yes, no or internal, or remove it"
-            raise UnreadableError(f"the column {unclear!r} seems to say who may see a record. {advice}")
-        for line in islice(table.lines, MAX_ROWS):
-            found.add(line)
-        if next(table.lines, None):
-            raise UnreadableError(f"it has more than {MAX_ROWS:,} rows; split it")
-        if not found.entries and not found.corrections:
+    @property
+    def recipe(self) -> str:
+        return f"inventory {VERSION}" + f" {digest(repr(sorted(self.map.items())).encode())[:12]}" * bool(self.map)
+
+    def _known(self, key: str) -> str | None:
+        """For finding the header. ArchivesSpace's row of field codes must beat the row of field names below it."""
+        return (
+            key
+            if key in self.map
+            or any(_usual(dialect, key) for dialect in DIALECTS[:1] + DIALECTS[3:])
+            or key in ATOM.columns
+            else None
+        )
+
+    def _columns(self, table: Headed) -> tuple[Dialect, Columns]:
+        keys = [*map(heading_key, table.headings)]
+        dialect = next(d for d in DIALECTS if {d.columns.get(key) for key in keys}.issuperset(d.signature))
+        columns: Columns = [self.map.get(key) or _usual(dialect, key) for key in keys]
+        if dialect is BOX_LIST:
+            # A heading that was mapped, or is the column's own name, goes before one that is only usual for it.
+            taken = {c for key, c in zip(keys, columns, strict=True) if key in self.map}
+            columns = [
+                c if key in self.map or c not in taken or c == "restricted" else None
+                for key, c in zip(keys, columns, strict=True)
+            ]
+            exact = {c for key, c in zip(keys, columns, strict=True) if c and key == heading_key(c)} - {
+                "box",
+                "folder",
+                "restricted",
+            }
+            columns = [
+                c if c not in exact or key == heading_key(c or "") else None
+                for key, c in zip(keys, columns, strict=True)
+            ]
+            tabular.named_once(table, [c for c in columns if c != IGNORE], 'ingest with --map "HEADING=ignore" for one')
+            for heading, key, column in zip(table.headings, keys, columns, strict=True):
+                if not column and _UNCLEAR.search(key):
+                    advice = f'Use --map "{heading}=restricted" if yes closes it, or "{heading}=publish"'
+                    raise UnreadableError(f"the column {heading!r} seems to say who may see a record. {advice}")
+        return dialect, columns
+
+    def _tables(self, data: bytes, found: Gathered, notes: list[str]) -> Iterator[Headed]:
+        name, last = found.source.file.lower(), None
+        if name.endswith(".parquet"):
+            found.unit, rows = "row", iter(workbooks.parquet_rows(data))
+            yield Headed(0, next(rows)[1], rows, [])
+        elif not name.endswith(_WORKBOOKS):
+            yield from filter(None, [tabular.delimited(data, self._known)])
+        for sheet, grid in workbooks.worksheets(data) if name.endswith(_WORKBOOKS) else ():
+            found.unit, listed = f"sheet {sheet!r}, row", list(grid or ())
+            table = tabular.headed(listed, self._known)
+            if table and sum(bool(self._known(heading_key(heading))) for heading in table.headings) > 1:
+                yield (last := table)
+            elif last and listed and self._columns(last)[0] is TOTALS:  # such a table often goes on with no header
+                yield replace(last, rows=[(number, fields[: len(last.headings)]) for number, fields in listed])
+            elif grid is None or listed:
+                notes.append(
+                    f"the sheet {sheet!r} is passed over: it {'is hidden' if grid is None else 'has no known header'}"
+                )
+
+    def read(self, data: bytes, source: Source, storage: Storage | None = None) -> Contents:
+        found, notes, mapping = Gathered(source), list[str](), dict[str, str | None]()
+        for table in self._tables(data, found, notes):
+            dialect, columns = self._columns(table)
+            notes += tabular.unused(table, columns) * (dialect is BOX_LIST) + table.notes * (
+                dialect is not ARCHIVESSPACE
+            )
+            columns = [None if column == IGNORE else column for column in columns]
+            mapping |= {heading: column for heading, column in zip(table.headings, columns, strict=True) if heading}
+            found.headings = {
+                column: heading for heading, column in zip(table.headings, columns, strict=True) if column
+            }
+            try:
+                dialect.read(_limited(table.lines(columns)), found)
+            except UnreadableError as error:
+                error.mapping = mapping
+                raise
+        if not mapping:
+            raise tabular.no_header(
+                "box, folder, folder_label, title, …", '. Name its columns as in --map "Carton ID=box"'
+            )
+        if not any(found.tables.values()):
             if not found.rejected:
-                raise UnreadableError("it has a header and no rows")
-            raise UnreadableError(f"{found.rejected[0].cause} (no row could be used)", found.rejected[0].place)
+                raise ForeignError("it has a header and no rows")
+            raise UnreadableError(f"{found.rejected[0].cause} (no row could be used)", found.rejected[0].place, mapping)
         spellings: dict[str, str] = {}
-        for entry in found.entries:  # "Papers" and "PAPERS." are one collection
+        for entry in found.tables["entries"]:  # "Papers" and "PAPERS." are one collection
             entry["collection"] = spellings.setdefault(entry["collection"].casefold().rstrip("."), entry["collection"])
-        notes = [Problem(source.file, "note", note) for note in table.notes]
-        return Contents({"entries": found.entries, "corrections": found.corrections}, [*found.problems(), *notes])
+        found.tables["totals"] = list({row["collection"]: row for row in found.tables["totals"]}.values())
+        told = (Problem(source.file, "note", note) for note in dict.fromkeys(notes))
+        return Contents(dict(found.tables), list(chain(found.problems(), told)), mapping)
 
 
 INVENTORIES = Format(
     name="inventory",
     doing="Reading inventories",
     portable=False,
-    suffixes=(".csv", ".tsv"),
-    tables=("entries", "corrections"),
+    suffixes=(".csv", ".tsv", *_WORKBOOKS, ".parquet"),
+    tables=("entries", "corrections", "totals"),
     max_bytes=2**30,
     batch=4,
-    prepare=lambda form, settings, draft: InventoryStep(),
+    prepare=lambda record, settings, draft: InventoryStep(json.loads(record.map or "{}")),
 )

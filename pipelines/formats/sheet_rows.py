@@ -1,12 +1,12 @@
 """On a worker: from a scan's bytes to its rows of `scans`, `sheets`, `headings` and `cells`."""
 
-import gc
 import math
 from functools import lru_cache
 from pathlib import PurePosixPath
 
 import numpy as np
 
+from fonds.lake.previews import preview_path
 from fonds.lake.schema import cell_id, sheet_id
 from fonds.lake.snapshot import Row
 from fonds.lake.storage import Storage
@@ -14,6 +14,7 @@ from fonds.models.forms.heading import first_line, read_heading
 from fonds.models.forms.registration import NotThisFormError, Registration, register
 from fonds.models.forms.ruling import find_ruling
 from fonds.models.forms.sheet import WORKING_SIZE, Cell, read_cells
+from fonds.models.forms.tiles import tiled
 from fonds.models.handwriting.profile import profile_of
 from fonds.models.handwriting.reader import Reader
 from fonds.models.handwriting.reading import Reading
@@ -25,7 +26,6 @@ from fonds.pipelines.records import Contents, Problem, Source
 
 @lru_cache(maxsize=2)
 def _reader(lake: str, model: str) -> Reader:
-    gc.set_threshold(100_000)  # a sheet makes many small objects and no cycles, and the word lists are long to walk
     return Reader(Storage(lake).read(model))
 
 
@@ -92,6 +92,9 @@ def read_scan(data: bytes, source: Source, storage: Storage, step: SheetStep) ->
         return Contents(
             {"scans": [scan_row | {"set_aside": str(reason)}]}, [Problem(source.file, "set aside", str(reason))]
         )
+    if step.dry:
+        return Contents()
+    storage.write(preview_path(source.hash), tiled(scan.pixels))
     reader = _reader(storage.url, step.reader)
     cells = read_cells(scan.pixels, registration, reader)
     heading = read_heading(scan.pixels, registration, reader)

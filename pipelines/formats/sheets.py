@@ -8,10 +8,11 @@ from fonds.errors import BadInputError
 from fonds.lake.draft import Draft
 from fonds.lake.storage import Storage, digest
 from fonds.models.forms.template import Template, find_templates
-from fonds.pipelines.formats.base import Format
+from fonds.pipelines.formats.base import Choices, Format
 from fonds.pipelines.records import Contents, Source
 from fonds.settings import Method, Settings
 
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".ptif", ".jp2", ".jpf", ".jpx")
 VERSION = 2  # raise it when the same scan, template and reader would give other rows
 
 
@@ -20,6 +21,7 @@ class SheetStep:
     templates: list[Template]
     reader: str  # its path in the lake
     method: Method
+    dry: bool = False  # only tell whether it is the form
 
     @property
     def recipe(self) -> str:
@@ -32,8 +34,8 @@ class SheetStep:
         return read_scan(data, source, storage, self)
 
 
-def _prepare(form: str | None, settings: Settings, draft: Draft) -> SheetStep:
-    templates = find_templates(form or "auto")
+def _prepare(choices: Choices, settings: Settings, draft: Draft) -> SheetStep:
+    templates = find_templates(choices.form or "auto")
     try:
         model = (settings.reader or files("fonds.models.handwriting") / "reader.onnx").read_bytes()
     except OSError as error:
@@ -46,7 +48,7 @@ SHEETS = Format(
     name="sheet",
     doing="Reading sheets",
     portable=True,
-    suffixes=(".jpg", ".jpeg", ".png", ".tif", ".tiff", ".jp2"),
+    suffixes=IMAGE_SUFFIXES,
     tables=("scans", "sheets", "headings", "cells"),
     max_bytes=2**30,
     batch=48,

@@ -1,21 +1,24 @@
-"""Delimited text as people save it: any usual separator, and whatever stands above the header."""
+"""Tables as people save them: delimited text with any usual separator, and whatever stands above the header."""
 
 import csv
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, islice
 
 import charset_normalizer
 
 from fonds.pipelines.records import UnreadableError
 
 ColumnOf = Callable[[str], str | None]
+Grid = Iterable[tuple[int, list[str]]]  # each row's number and fields
 MAX_FIELD = 10_000_000  # characters
-_SEPARATORS, _SEARCHED = ",;\t|", 50  # the header is looked for in so many lines
-_EMPTY = ("", "n/a", "N/A", "#N/A", "NULL", "NaN")
+SEARCHED = 50  # the header is looked for in so many lines
+_SEPARATORS = ",;\t|"
+_EMPTY = frozenset(("", "n/a", "N/A", "#N/A", "NULL", "NaN"))
 
 
 def heading_key(text: str) -> str:
@@ -27,13 +30,13 @@ def heading_key(text: str) -> str:
 class Line:
     number: int
     fields: list[str]
-    columns: list[str | None]
+    columns: Sequence[str | None]
 
     @cached_property
     def values(self) -> dict[str, str]:
-        """Without the empty ones."""
-        pairs = zip(self.columns, self.fields, strict=False)
-        return {column: value for column, value in pairs if column and value not in _EMPTY}
+        """Without the empty ones. Of two fields for one column, the first counts."""
+        pairs = [pair for pair in zip(self.columns, self.fields, strict=False) if pair[0] and pair[1] not in _EMPTY]
+        return dict(reversed(pairs))  # type: ignore[arg-type]
 
     @property
     def fault(self) -> str | None:
@@ -50,10 +53,40 @@ class Line:
 
 
 @dataclass(frozen=True)
+class Headed:
+    """A table whose header has been found."""
+
+    number: int  # of the header's line
+    headings: list[str]
+    rows: Grid  # below it
+    notes: list[str]  # about what was passed over
+
+    def lines(self, columns: Sequence[str | None]) -> Iterator[Line]:
+        return (Line(n, fields, columns) for n, fields in self.rows if any(fields) and fields != self.headings)
+
+
+@dataclass(frozen=True)
 class Delimited:
     lines: Iterator[Line]
-    unknown: list[str]  # headings that name no column
-    notes: list[str]  # about what was passed over
+    notes: list[str]
+
+
+def _merit(number: int, fields: list[str], column_of: ColumnOf) -> int:
+    known = len({column_of(heading_key(field)) for field in fields} - {None})
+    # One known word among many is more likely a value than a heading, except on the first line.
+    return known if known > 1 or number == 1 or sum(map(bool, fields)) <= 2 else 0
+
+
+def headed(grid: Grid, column_of: ColumnOf) -> Headed | None:
+    """The header is the first of the lines that name the most columns."""
+    rows = iter(grid)
+    top = list(islice(rows, SEARCHED))
+    if not any(merits := [_merit(number, fields, column_of) for number, fields in top]):
+        return None
+    number, headings = top[place := merits.index(max(merits))]
+    passed = any(sum(map(bool, fields)) >= max(2, len(headings)) for _, fields in top[:place])
+    notes = [f"line {number} is taken as the header, and the lines above it are passed over"] * passed
+    return Headed(number, headings, chain(top[place + 1 :], rows), notes)
 
 
 def _records(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -73,41 +106,46 @@ def _records(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]
         raise UnreadableError(cause, f"line {start + 1}") from error
 
 
-def _header(lines: list[str], column_of: ColumnOf) -> tuple[int, str, list[str]] | None:
-    """The first of the lines that name the most columns: its number, its separator and its headings."""
-    best, most = None, 0
-    for number, line in enumerate(lines[:_SEARCHED], 1):
-        for separator in _SEPARATORS:
-            fields = [
-                field.strip()
-                for field in next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
-            ]
-            known = len({column_of(heading_key(field)) for field in fields} - {None})
-            # One known word among many is more likely a value than a heading, except on the first line.
-            if known > most and (known > 1 or number == 1 or sum(map(bool, fields)) <= 2):
-                best, most = (number, separator, fields), known
-    return best
+def tidied(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ")
+
+
+def delimited(data: bytes, column_of: ColumnOf) -> Headed | None:
+    decoded = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if decoded is None or "\0" in (text := tidied(str(decoded))):
+        raise UnreadableError("it is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV in UTF-8")
+    csv.field_size_limit(max(MAX_FIELD, csv.field_size_limit()))
+    lines = io.StringIO(text, newline="").readlines()
+
+    def merit(choice: tuple[int, str]) -> int:
+        fields = next(csv.reader([lines[choice[0]][:100_000]], delimiter=choice[1], skipinitialspace=True), [])
+        return _merit(choice[0] + 1, [field.strip() for field in fields], column_of)
+
+    choices = [(n, separator) for n in range(min(SEARCHED, len(lines))) for separator in _SEPARATORS]
+    start, separator = max(choices, key=merit, default=(0, ","))
+    lines[:start] = (line.replace('"', "") for line in lines[:start])  # a title may have a stray one
+    return headed(_records(lines, separator), column_of)
+
+
+def no_header(expected: str, advice: str = "") -> UnreadableError:
+    return UnreadableError(f"none of its first {SEARCHED} lines is a header with any of the columns {expected}{advice}")
+
+
+def named_once(table: Headed, columns: Sequence[str | None], advice: str = "remove or rename one") -> None:
+    if twice := next((column for column in columns if column and columns.count(column) > 1), None):
+        raise UnreadableError(f"two headings name the column {twice}; {advice}", f"line {table.number}")
+
+
+def unused(table: Headed, columns: Sequence[str | None]) -> list[str]:
+    unknown = [heading for heading, column in zip(table.headings, columns, strict=True) if heading and not column]
+    return [f"these columns are not used: {', '.join(unknown)}"] if unknown else []
 
 
 def read_delimited(data: bytes, column_of: ColumnOf, expected: str) -> Delimited:
     """`column_of` gives the column that a heading's key names. `expected` describes them, for an error."""
-    decoded = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if decoded is None or "\0" in (text := unicodedata.normalize("NFC", str(decoded)).replace("\xa0", " ")):
-        raise UnreadableError("it is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV in UTF-8")
-    csv.field_size_limit(max(MAX_FIELD, csv.field_size_limit()))
-    lines = io.StringIO(text, newline="").readlines()
-    if not (found := _header(lines, column_of)):
-        raise UnreadableError(f"none of its first {_SEARCHED} lines is a header with any of the columns {expected}")
-    start, separator, header = found
-    columns = [column_of(heading_key(field)) for field in header]
-    if twice := next((column for column in columns if column and columns.count(column) > 1), None):
-        raise UnreadableError(f"two headings name the column {twice}; remove or rename one", f"line {start}")
-    unknown = [field for field, column in zip(header, columns, strict=True) if field and not column]
-    notes = [f"these columns are not used: {', '.join(unknown)}"] if unknown else []
-    if any(
-        sum(bool(part.strip()) for part in line.split(separator)) >= max(2, len(header)) for line in lines[: start - 1]
-    ):
-        notes.append(f"line {start} is taken as the header, and the lines above it are passed over")
-    lines[:start] = ["\n"] * start
-    rows = (Line(number, fields, columns) for number, fields in _records(lines, separator) if fields != header)
-    return Delimited((line for line in rows if line.values or line.fault), unknown, notes)
+    if not (table := delimited(data, column_of)):
+        raise no_header(expected)
+    named_once(table, columns := [column_of(heading_key(heading)) for heading in table.headings])
+    return Delimited(
+        (line for line in table.lines(columns) if line.values or line.fault), unused(table, columns) + table.notes
+    )

@@ -1,0 +1,69 @@
+"""The pages of a PDF or an image file: the text that they carry, and their pixels."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from fonds.errors import BadInputError
+from fonds.models.handwriting.strip import Grey
+from fonds.models.images import MAX_PAGES, count_pages, decode
+
+_STAMP = 200  # letters: so few on a scanned page are a stamp or a header, not its text
+_PDFIUM = threading.Lock()  # which is not safe on two threads
+
+
+def _is_pdf(data: bytes) -> bool:
+    return b"%PDF-" in data[:1024]
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator[Any]:
+    import pypdfium2
+
+    with _PDFIUM:
+        try:
+            with pypdfium2.PdfDocument(data) as document:
+                if len(document) > MAX_PAGES:
+                    raise BadInputError(f"it has {len(document):,} pages; the limit is {MAX_PAGES:,}")
+                yield document
+        except pypdfium2.PdfiumError as error:
+            if "password" in str(error).lower() or "security" in str(error).lower():
+                raise BadInputError("it is encrypted; save a copy with no password") from error
+            raise BadInputError(f"the PDF is damaged or cut short: {error}") from error
+
+
+def _text_layer(page: Any) -> tuple[str, bool]:
+    import pypdfium2.raw as raw
+
+    lines = page.get_textpage().get_text_bounded().replace("\x02", "").replace("\0", "").splitlines()
+    text = "\n".join(filter(None, (" ".join(line.split()) for line in lines)))
+    if (letters := sum(map(str.isalnum, text))) >= _STAMP:
+        return text, True
+    pictures = (each.get_bounds() for each in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
+    covered, (width, height) = sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in pictures), page.get_size()
+    return text, covered < width * height / 2 if letters else not raw.FPDFPage_CountObjects(page)
+
+
+def text_layers(data: bytes) -> list[tuple[str, bool]]:
+    """Each page's text, and whether that is all that the page says."""
+    if not _is_pdf(data):
+        pages = count_pages(data)
+        decode(data, 64, page=pages - 1)  # a file that is cut short fails now, and as a whole
+        return [("", False)] * pages
+    with _opened(data) as document:
+        layers = []
+        for page in document:
+            layers.append(_text_layer(page))
+            page.close()
+        return layers
+
+
+def pixels_of(data: bytes, page: int, size: int, dpi: float) -> Grey:
+    """`page` counts from 0. A PDF is drawn at `dpi` and an image is shrunk, to a longer side under twice `size`."""
+    if not _is_pdf(data):
+        return decode(data, size, page=page, upright=True).pixels
+    with _opened(data) as document:
+        drawn = document[page]
+        scale = min(dpi / 72, 1.5 * size / max(drawn.get_size()))
+        return drawn.render(scale, grayscale=True).to_numpy().squeeze().copy()
