@@ -54,7 +54,7 @@ def _measure(folder: Path, count: int) -> dict[str, float]:
         with timed(clock := {}, "boxes_ms"):
             archive.boxes(query)
         with timed(clock, "folders_ms"):
-            archive.boxes(query, "folder")
+            archive.boxes(f"{query} ?", "folder")  # or its encoding would be remembered
         with timed(clock, "encoding_ms"):
             encoder.encode([query])
         with timed(clock, "bm25s_ms"):

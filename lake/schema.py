@@ -157,3 +157,12 @@ RELEASED = {
     "totals": _sourced(**_texts("collection", "title"), pages=_ID, digitized_pages=_ID),
     "edges": _sourced(document_id=_ID, **_texts("collection", "kind", "target", "text")),
 }
+
+# What the index of boxes keeps to show with a hit.
+_CONTAINER = pa.schema(
+    {"container_id": _ID, "box_id": _ID}
+    | _texts("collection", "series", "box", "folder", "label", "date", "location", "barcode", "restriction")
+    | _texts("visibility", "kind", "repository", *CALL_SLIP, "url")
+)
+_PASSAGE = _texts("kind", "folder", "document", "text", "date", "url") | {"document_id": _ID, "scanned_pages": _COUNT}
+SHOWN = {"box": _CONTAINER, "folder": _CONTAINER, "passages": pa.schema(_PASSAGE)}

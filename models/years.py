@@ -3,8 +3,9 @@
 import re
 
 Span = tuple[int, int]
-_YEAR = re.compile(r"(?<![\d$])(1[5-9]\d\d|20\d\d)(?:(s)\b|(?:[01]\d[0-3]\d)?(?!\d))")
 _DECADE = re.compile(r"\b(1[5-9]\d|20\d)(?:0's\b|[?xXu](?!\w)|-(?=[\]?]))")  # 1920's, 192? and [192-]
+YEAR_DIGITS = r"(?:1[5-9]|20)\d\d"
+_YEAR = re.compile(rf"(?<![\d$])({YEAR_DIGITS})(?:(s)\b|(?:[01]\d[0-3]\d)?(?!\d))")
 _ABBREVIATED = re.compile(r"\D*(\d{4})\s*[-–]\s*(\d\d)\D*")
 
 

@@ -28,11 +28,14 @@ from fonds.pipelines.passages import Shelf, shelf_of
 from fonds.settings import IndexSettings, Settings
 
 log = logging.getLogger(__name__)
+_VERSION = 2  # raise it when the signals change
 _NEW = 0.1  # the share of new passages at which the models are trained again
 
 
 def training_recipe(settings: Settings) -> dict[str, Any]:
-    return settings.model_dump(include={"encoder", "rewriter", "edgeformer", "training_seconds"})
+    return settings.model_dump(include={"encoder", "rewriter", "edgeformer", "training_seconds"}) | {
+        "version": _VERSION
+    }
 
 
 def _build_one(shelf: Shelf, snapshot: Snapshot) -> dict[str, Any]:
@@ -63,17 +66,19 @@ def _build(views: list[str], snapshot: Snapshot) -> dict[str, dict[str, Any]]:
 
 
 def _refresh_models(draft: Draft, shelf: Shelf, settings: Settings, cluster: Cluster) -> None:
-    """They are kept while little is new. They never outlive anything that they learned from."""
+    """They are kept while little is new, or new ones are worse. They never outlive what they learned from."""
     storage, old = draft.storage, draft.release.indices.get("ranking", {})
     lessons = {text_key(f"{p.source['container_id']} {p.years} {p.source.get('code')} {p.text}") for p in shelf.listed}
+    current: dict[str, Any] = {}
     if old.get("recipe") == training_recipe(settings) and "owed" not in old:
         learned = set(load_table(storage, old["learned"])["key"].to_pylist())
         if learned <= lessons and len(lessons - learned) <= _NEW * len(learned):
             return
+        current = old if learned <= lessons else {}
     trained: dict[str, Any] = {"weights": default_weights(), "fame": {}}
     steps = ["edgeformer"] * box_training.is_trainable(shelf, settings) + ["mix"] * bool(shelf.titles)
     for _, result in cluster.each(
-        "Training the ranking", box_training.train, steps, 1, draft.snapshot(), settings, gpu=True
+        "Training the ranking", box_training.train, steps, 1, draft.snapshot(), settings, current, gpu=True
     ):
         trained |= result
     if "owed" in trained:

@@ -5,9 +5,10 @@ from functools import cached_property
 
 from fonds.models.boxes import mix
 from fonds.models.boxes.encoder import Encode
-from fonds.models.boxes.holdings import Holdings, Wording
+from fonds.models.boxes.holdings import TITLE, Holdings, Wording
 from fonds.models.boxes.question import query_of
-from fonds.models.boxes.terms import numbered, stems_of, subjects_of
+from fonds.models.boxes.ranking import Weights
+from fonds.models.boxes.terms import numbered, pairs_of, stems_of, subjects_of
 from fonds.pipelines.passages import Shelf
 
 
@@ -25,21 +26,24 @@ class Worded:
     embed: Encode | None = None  # Edgeformer, unless it is still the plain encoder
 
     @cached_property
-    def _terms(self) -> tuple[list[list[int]], dict[str, int]]:
-        return numbered([passage.text for passage in self.shelf.listed])
+    def _terms(self) -> tuple[list[list[int]], list[list[int]], dict[str, int]]:
+        terms, vocabulary = numbered([passage.text for passage in self.shelf.listed])
+        titles = (passage.source["title"] if passage.kind == TITLE else None for passage in self.shelf.listed)
+        pairs = [[vocabulary.setdefault(p, len(vocabulary)) for p in sorted(pairs_of(title or ""))] for title in titles]
+        return terms, pairs, vocabulary
 
     @property
     def vocabulary(self) -> dict[str, int]:
-        return self._terms[1]
+        return self._terms[2]
 
     def wording(self, embed: Encode | None = None) -> Wording:
-        (terms, vocabulary), gists = self._terms, [passage.gist for passage in self.shelf.listed]
+        (terms, pairs, vocabulary), gists = self._terms, [passage.gist for passage in self.shelf.listed]
         surnames = (" ".join(name.split()[-1] for name in passage.people) for passage in self.shelf.listed)
         people = [
             [vocabulary[stem] for stem, _ in stems_of(text) if stem in vocabulary] if text else [] for text in surnames
         ]
         vectors = self.encode(gists)
-        return Wording(terms, people, vectors, embed(gists) if embed else vectors, len(vocabulary))
+        return Wording(terms, people, pairs, vectors, embed(gists) if embed else vectors, len(vocabulary))
 
     def holdings(self) -> Holdings:
         return Holdings.of(self.shelf.shelving, self.shelf.passages, self.wording(self.embed))
@@ -51,6 +55,6 @@ class Worded:
             for passages, title in self.shelf.titles
         ]
 
-    def fit(self, seconds: float) -> mix.Mix:
+    def fit(self, seconds: float, current: Weights | None = None) -> mix.Mix:
         """A trained Edgeformer has seen the titles, so it is weighed as it was before training."""
-        return mix.fit(self.shelf.shelving, self.shelf.passages, self.wording(), self.titles(), seconds)
+        return mix.fit(self.shelf.shelving, self.shelf.passages, self.wording(), self.titles(), seconds, current)

@@ -14,6 +14,7 @@ from fonds.pipelines.encoding import summaries_in, vectors_in
 from fonds.pipelines.passages import Shelf, shelf_of
 from fonds.settings import Settings
 
+Trained = dict[str, Any]  # as a release pins it
 _LEAST_DOCUMENTS = 200  # that Edgeformer is trained on: with fewer, nothing could show that training had helped
 TRAINING_SHARE = 0.6  # of the time allowed. The rest goes to loading Edgeformer, and to encoding with it.
 
@@ -40,15 +41,15 @@ def graph_edges(shelf: Shelf) -> Iterator[Edge]:
             yield from (Edge(document, "entity", name) for name in passage.people)
 
 
-def _fit_mix(shelf: Shelf, snapshot: Snapshot, settings: Settings) -> dict[str, Any]:
-    mix = Worded(shelf, vectors_in(snapshot, "embeddings")).fit(settings.training_seconds)
+def _fit_mix(shelf: Shelf, snapshot: Snapshot, settings: Settings, current: Trained) -> Trained:
+    mix = Worded(shelf, vectors_in(snapshot, "embeddings")).fit(settings.training_seconds, current.get("weights"))
     return {
         "weights": mix.weights,
         "fame": {str(box["box_id"]): round(f, 3) for box, f in zip(shelf.boxes, mix.fame.tolist(), strict=True)},
     }
 
 
-def _train_edgeformer(shelf: Shelf, snapshot: Snapshot, settings: Settings) -> dict[str, Any]:
+def _train_edgeformer(shelf: Shelf, snapshot: Snapshot, settings: Settings, current: Trained) -> Trained:
     from fonds.models.boxes.edgeformer.training import Edgeformer
 
     storage, graph = snapshot.storage, Graph.of(graph_edges(shelf))
@@ -63,12 +64,14 @@ def _train_edgeformer(shelf: Shelf, snapshot: Snapshot, settings: Settings) -> d
     progress = edgeformer.train(
         TRAINING_SHARE * settings.training_seconds, saved, lambda data: storage.write(checkpoint, data)
     )
+    if not progress.helped and current.get("edgeformer", {}).get("helped"):  # that one beat the same start
+        return {"edgeformer": current["edgeformer"]}
     files = zip(edgeformer.exported(), (".onnx", ".json"), strict=True) if is_kept(progress.helped, settings) else ()
     trained = {"epochs": progress.epochs, "best_epoch": progress.best_epoch, "helped": progress.helped}
     return {"edgeformer": trained | {"files": [storage.keep("models", *file) for file in files]}}
 
 
-def train(steps: list[str], snapshot: Snapshot, settings: Settings) -> dict[str, Any]:
+def train(steps: list[str], snapshot: Snapshot, settings: Settings, current: Trained) -> Trained:
     """A shelf is laid out again here, because it is too large to send through the scheduler."""
     (step,), shelf = steps, shelf_of(snapshot, summaries_in(snapshot), staff=False)
-    return (_fit_mix if step == "mix" else _train_edgeformer)(shelf, snapshot, settings)
+    return (_fit_mix if step == "mix" else _train_edgeformer)(shelf, snapshot, settings, current)

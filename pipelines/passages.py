@@ -11,31 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from natsort import natsort_key
 
-from fonds.lake.schema import CALL_SLIP
+from fonds.lake.schema import SHOWN
 from fonds.lake.snapshot import LISTED, PUBLIC, Row, Snapshot
 from fonds.models.boxes.holdings import BODY, LABEL, TITLE, Passages, Shelving
 from fonds.models.boxes.mix import choose_titles
 from fonds.models.boxes.terms import Numbers, spaced
 from fonds.models.years import years_in
 
-_SHOWN: tuple[str, ...] = (
-    "collection",
-    "series",
-    "box",
-    "folder",
-    "label",
-    "date",
-    "location",
-    "barcode",
-    "restriction",
-    "visibility",
-)
-_SHOWN += ("kind", "repository", *CALL_SLIP, "url")
-_CONTAINERS = pa.schema(dict.fromkeys(("container_id", "box_id"), pa.int64()) | dict.fromkeys(_SHOWN, pa.string()))
-_PASSAGES = pa.schema(
-    dict.fromkeys(("kind", "folder", "document", "text", "date", "url"), pa.string())
-    | {"document_id": pa.int64(), "scanned_pages": pa.int32()}
-)
 _EXCERPT = 300
 Links = dict[int, dict[str, list[str]]]  # each document's years and entities
 
@@ -94,8 +76,8 @@ class Shelf:
             for p in self.listed
         )
         containers = {"box": self.boxes, "folder": self.folders}
-        tables = {level: pa.Table.from_pylist(rows, _CONTAINERS) for level, rows in containers.items()}
-        return tables | {"passages": pa.Table.from_pylist(list(shown), _PASSAGES)}
+        tables = {level: pa.Table.from_pylist(rows, SHOWN[level]) for level, rows in containers.items()}
+        return tables | {"passages": pa.Table.from_pylist(list(shown), SHOWN["passages"])}
 
 
 def _joined(*parts: str | None) -> str:

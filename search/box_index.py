@@ -1,15 +1,17 @@
 """A view's index of boxes, and a query put to it."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fonds.errors import BadInputError
+from fonds.lake.schema import SHOWN
 from fonds.lake.snapshot import Row
 from fonds.models import arrays
-from fonds.models.boxes.encoder import Encoder
+from fonds.models.boxes.encoder import Encode, Encoder
 from fonds.models.boxes.holdings import LEVELS, Holdings
 from fonds.models.boxes.question import query_of
 from fonds.models.boxes.ranking import Nearest, Ranking, Stage
@@ -44,12 +46,26 @@ class Asked:
         ]
 
 
+def _remembering(encoder: Encoder) -> Encode:
+    """A page of hits asks for the boxes and then for the documents, with one query."""
+    last = lru_cache(maxsize=16)(encoder.encode)
+    return lambda texts: last(tuple(texts))
+
+
+def _whole(shown: pa.StructArray, name: str) -> pa.StructArray:
+    """An index of lake format 2 lacks the columns of a call slip."""
+    fields, own = SHOWN[name], dict(zip(shown.type.names, shown.flatten(), strict=True))
+    return pa.StructArray.from_arrays(
+        [own[f.name] if f.name in own else pa.nulls(len(shown), f.type) for f in fields], fields=list(fields)
+    )
+
+
 class _Index:
     def __init__(self, view: View, pinned: dict[str, str]) -> None:
         models, ranking = view.release.models, view.release.indices["ranking"]
         with view.reading(pinned["path"]):
             saved, nearest = arrays.Mapped(view.on_disk(pinned["path"])), _nearest(view, pinned.get("nearest"))
-        self.tables = {name: saved.pop(f"shown.{name}") for name in (*LEVELS, "passages")}
+        self.tables = {name: _whole(saved.pop(f"shown.{name}"), name) for name in (*LEVELS, "passages")}
         self.vocabulary = {stem: number for number, stem in enumerate(saved.pop("vocabulary").to_pylist())}
         numbers = {name: arrays.numbers(array) for name, array in saved.items()}
         self.stage, self.weights, self.fame = (
@@ -58,9 +74,9 @@ class _Index:
             numbers["fame"],
         )
         self.era = self.stage.holdings.passages.era
-        self.encode = Encoder(*map(view.storage.read, (models["encoder"], models["tokenizer"]))).encode
+        self.encode = _remembering(Encoder(*map(view.storage.read, (models["encoder"], models["tokenizer"]))))
         files = ranking.get("edgeformer", {}).get("files")
-        self.embed = Encoder(*map(view.storage.read, files)).encode if files else None
+        self.embed = _remembering(Encoder(*map(view.storage.read, files))) if files else None
         runs = pc.run_end_encode(self.tables["box"].field("collection"))
         ends = runs.run_ends.to_pylist()
         self.spans = dict(zip(runs.values.to_pylist(), map(range, [0, *ends], ends), strict=False))

@@ -20,7 +20,9 @@ _MATCHING = 0.45  # the strength from which a document is listed
 _TEXT = pa.string()
 _MATCH = {"words": pa.list_(_TEXT), "similarity": pa.float32(), "document_id": pa.int64(), "scanned_pages": pa.int32()}
 _EVIDENCE = pa.struct(dict.fromkeys(("kind", "text", "folder", "document", "date", "url"), _TEXT) | _MATCH)
-_FOLDER = pa.struct({"folder": _TEXT, "label": _TEXT, "probability": pa.float64(), "container_id": pa.int64()})
+_FOLDER = pa.struct(
+    {"folder": _TEXT, "label": _TEXT, "probability": pa.float64(), "container_id": pa.int64(), "visibility": _TEXT}
+)
 _HIT = pa.schema(
     dict.fromkeys(("collection", "box", "folder", "label"), _TEXT)
     | {"probability": pa.float64(), "evidence": pa.list_(_EVIDENCE), "folders": pa.list_(_FOLDER)}
@@ -70,12 +72,9 @@ def _folders(asked: Asked, hits: Places) -> list[list[Row]]:
     shares = raised / np.bincount(box, raised)[box]
     chosen = _best_of_each(box, hits, shares)
     rows = asked.tables["folder"].take(scene.folders[chosen])
-    rows = zip(
-        *(rows.field(name).to_pylist() for name in ("folder", "label", "container_id")),
-        shares[chosen].tolist(),
-        strict=True,
-    )
-    found = [dict(zip(("folder", "label", "container_id", "probability"), row, strict=True)) for row in rows]
+    names = "folder", "label", "container_id", "visibility"
+    rows = zip(*(rows.field(name).to_pylist() for name in names), shares[chosen].tolist(), strict=True)
+    found = [dict(zip((*names, "probability"), row, strict=True)) for row in rows]
     boxes = asked.tables["box"].field("container_id").take(scene.boxes[hits]).to_pylist()
     return [
         [row for row in own if row["container_id"] != box]

@@ -16,7 +16,7 @@ Level = Literal["box", "folder"]
 LEVELS: tuple[Level, ...] = get_args(Level)
 Kinship = Literal["code", "subject", "series"]  # a subject is the first part of a filing code
 KINSHIPS: tuple[Kinship, ...] = get_args(Kinship)
-Counted = Literal["passage", "folder", "box", "code", "people"]
+Counted = Literal["passage", "folder", "box", "code", "people", "phrasing"]
 LABEL, TITLE, BODY = KINDS = range(3)
 SCALE = 400  # of a unit vector that is kept in bytes
 _TYPICAL = 400  # passages that stand for what people ask
@@ -59,13 +59,14 @@ class Wording:
 
     terms: Sequence[list[int]]
     people: Sequence[list[int]]  # the terms of the surnames that it names
+    pairs: Sequence[list[int]]  # the terms of a title's phrasing
     vectors: Embeddings
     edges: Embeddings  # as Edgeformer embeds it
     vocabulary: int
 
     def take(self, chosen: NDArray[np.intp]) -> "Wording":
-        terms, people = ([each[n] for n in chosen.tolist()] for each in (self.terms, self.people))
-        return Wording(terms, people, self.vectors[chosen], self.edges[chosen], self.vocabulary)
+        terms, people, pairs = ([each[n] for n in chosen.tolist()] for each in (self.terms, self.people, self.pairs))
+        return Wording(terms, people, pairs, self.vectors[chosen], self.edges[chosen], self.vocabulary)
 
 
 def unit(vectors: Floats) -> Floats:
@@ -129,6 +130,7 @@ class Holdings:
             "box": counted(box, boxes),
             "code": counted(shelving.code[passages.folder], int(shelving.code.max()) + 1),
             "people": counted(box, boxes, wording.people),
+            "phrasing": Bm25.of(list(wording.pairs), wording.vocabulary),
         }
         categories = Categories.solved(wording.edges, box, passages.kind == LABEL, boxes)
         return cls(shelving, passages, Meanings.of(wording.vectors, passages.kind, box, boxes), categories, words)
@@ -144,5 +146,8 @@ class Holdings:
         def part(kind: Any, name: str) -> Any:
             return kind(*(arrays[f"{name}.{field.name}"] for field in fields(kind)))
 
+        if "phrasing.data" not in arrays:  # an index of lake format 2, until the next ingest builds it again
+            empty = Bm25.of([[]] * len(arrays["passages.kind"]), 0)
+            arrays = arrays | {f"phrasing.{name}": array for name, array in vars(empty).items()}
         parts = (part(field.type, field.name) for field in fields(cls)[:-1])
         return cls(*parts, words={name: part(Bm25, name) for name in get_args(Counted)})  # type: ignore[misc]

@@ -1,20 +1,23 @@
 """Fit the weights of the signals to an archive, by hiding its known documents and searching for them."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fonds.models.boxes.calibration import fitted_shifts
 from fonds.models.boxes.holdings import Holdings, Level, Passages, Shelving, Wording
 from fonds.models.boxes.question import Query, Question, Values
-from fonds.models.boxes.ranking import Stage, Weights, default_weights, softmax, weighed
+from fonds.models.boxes.ranking import FIRST, Stage, Weights, default_weights, softmax, weighed
 from fonds.models.boxes.scene import Places
 from fonds.models.boxes.signals import SIGNALS, measure_boxes, measure_folders
 from fonds.models.boxes.terms import Floats
 
+Vector = NDArray[np.float64]
 _FOLDS, _QUESTIONS, _RIVALS = 5, 1200, 300
+_TOGETHER = 0.15  # how far all weights are expected to move in proportion
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,10 @@ class Contest:
     containers: Places
     counts: Values  # the log of how many containers each stands for
     worth: float
+    odds: Values  # the log of how likely each was to be the answer, before the question was known
+
+    def less(self, fame: Floats) -> "Contest":
+        return replace(self, counts=self.counts - fame[self.containers])
 
 
 @dataclass(frozen=True)
@@ -53,7 +60,7 @@ def _turns(boxes: NDArray[np.integer]) -> Places:
     return turns
 
 
-def contest(question: Question, signals: Values, level: Level, answer: int, worth: float) -> Contest:
+def _contest(question: Question, signals: Values, level: Level, answer: int, worth: float, odds: Values) -> Contest:
     containers, others = question.scene.containers(level), np.argsort(-weighed(signals, default_weights(), level))
     others = others[containers[others] != answer]
     counts = np.zeros(min(len(others), _RIVALS) + 1, np.float32)
@@ -62,37 +69,80 @@ def contest(question: Question, signals: Values, level: Level, answer: int, wort
         counts[-half:] = np.log((len(others) - half) / half)
         others = np.append(others[:half], others[np.linspace(half, len(others) - 1, half).astype(int)])
     chosen = np.append(np.searchsorted(containers, answer), others)
-    return Contest(signals[chosen], containers[chosen], counts, worth)
+    boxes = containers[chosen] if level == "box" else question.scene.holdings.shelving.box[containers[chosen]]
+    return Contest(signals[chosen], containers[chosen], counts, worth, odds[boxes])
 
 
-def fitted(contests: Sequence[Contest], level: Level, freedom: float = 1) -> dict[str, float]:
-    """Softmax regression, with the defaults as its prior."""
+def contests_for(question: Question, folder: int, worth: float, odds: Values) -> dict[Level, Contest]:
+    """`folder` holds the answer, and `odds` are for each box."""
+    boxes, box = measure_boxes(question), int(question.scene.holdings.shelving.box[folder])
+    folders = measure_folders(question, weighed(boxes, default_weights(), "box"))
+    return {
+        "box": _contest(question, boxes, "box", box, worth, odds),
+        "folder": _contest(question, folders, "folder", folder, worth, odds),
+    }
+
+
+def _loss(contests: Sequence[Contest]) -> Callable[[Vector], tuple[float, Vector]]:
+    """For any weights: how unlikely they make the answers, and the slope of that."""
+    signals, offsets = (
+        np.concatenate(part) for part in zip(*((c.signals, c.counts + c.odds) for c in contests), strict=True)
+    )
+    sizes, worths = np.array([len(c.counts) for c in contests]), np.array([c.worth for c in contests])
+    answers = np.cumsum(sizes) - sizes
+
+    def loss(weights: Vector) -> tuple[float, Vector]:
+        scores = (signals @ weights.astype(np.float32) + offsets).astype(np.float64)
+        raised = np.exp(scores - np.repeat(np.maximum.reduceat(scores, answers), sizes))
+        totals = np.add.reduceat(raised, answers)
+        slope = (raised * np.repeat(worths / totals, sizes)).astype(np.float32) @ signals - worths @ signals[answers]
+        return -worths @ np.log(raised[answers] / totals + 1e-300), slope
+
+    return loss
+
+
+def fitted(contests: Sequence[Contest], level: Level) -> dict[str, float]:
+    """Softmax regression, with the defaults as its prior. All weights may also grow or shrink together."""
     if not contests:
         return default_weights()[level]
     from scipy.optimize import minimize
 
-    signals, counts = np.concatenate([c.signals for c in contests]), np.concatenate([c.counts for c in contests])
-    sizes, worths = np.array([len(c.counts) for c in contests]), np.array([c.worth for c in contests])
-    start, leeway = np.array([(signal.weight, freedom * signal.leeway) for signal in SIGNALS[level].values()]).T
-    answers = np.cumsum(sizes) - sizes
+    start, leeway = np.array([(signal.weight, signal.leeway) for signal in SIGNALS[level].values()]).T
+    loss = _loss(contests)
 
-    def loss(moved: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        scores = (signals @ (start + moved * leeway).astype(np.float32) + counts).astype(np.float64)
-        raised = np.exp(scores - np.repeat(np.maximum.reduceat(scores, answers), sizes))
-        totals = np.add.reduceat(raised, answers)
-        slope = (raised * np.repeat(worths / totals, sizes)).astype(np.float32) @ signals - worths @ signals[answers]
-        return -worths @ np.log(raised[answers] / totals + 1e-300) + moved @ moved / 2, slope * leeway + moved
+    def weights(moved: Vector) -> Vector:
+        return (start + moved[1:] * leeway) * np.exp(_TOGETHER * moved[0])
+
+    def penalised(moved: Vector) -> tuple[float, Vector]:
+        value, slope = loss(weights(moved))
+        slopes = np.append(_TOGETHER * slope @ weights(moved), slope * leeway * np.exp(_TOGETHER * moved[0]))
+        return value + float(moved @ moved) / 2, slopes + moved
 
     # Signals overlap, and one turned against its meaning would mislead queries that are unlike the titles.
-    bounds = [(zero, None) if zero <= 0 else (None, zero) for zero in -start / leeway]
-    moved = minimize(loss, np.zeros(len(start)), jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60}).x
-    return dict(zip(SIGNALS[level], np.round(start + moved * leeway, 4).tolist(), strict=True))
+    bounds = [(-5, 5), *((zero, None) if zero <= 0 else (None, zero) for zero in -start / leeway)]
+    best = minimize(
+        penalised, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60}
+    )
+    return dict(zip(SIGNALS[level], np.round(weights(best.x), 4).tolist(), strict=True))
+
+
+def _is_worse(contests: Sequence[Contest], level: Level, current: dict[str, float]) -> bool:
+    """Whether weights fitted to half of the contests do worse than the current ones on the other half."""
+    if len(contests) < 2:
+        return True
+    gain, halves = 0.0, (contests[::2], contests[1::2])
+    for learned, asked in (halves, halves[::-1]):
+        old, new = (
+            np.array([each.get(name, 0) for name in SIGNALS[level]]) for each in (current, fitted(learned, level))
+        )
+        gain += _loss(asked)(old)[0] - _loss(asked)(new)[0]
+    return gain < 0
 
 
 def _questions(
     shelving: Shelving, passages: Passages, wording: Wording, titles: Sequence[Title]
-) -> Iterator[tuple[Question, int, float]]:
-    """Each title, asked of holdings that lack its document; the folder that holds that; and what the title is worth."""
+) -> Iterator[tuple[Question, int, float, Values]]:
+    """Each title, asked of holdings that lack its document, with that one's folder, its worth and each box's odds."""
     folders = passages.folder[[title.passages.start for title in titles]]
     boxes = shelving.box[folders]
     # Every box is as likely to be wanted, however much of it happens to be digitized.
@@ -106,13 +156,15 @@ def _questions(
         if not len(known):
             return
         stage = Stage(Holdings.of(shelving, passages.take(known), wording.take(known)))
+        # Only a box with a hidden document can be an answer here. A fit blind to that would learn to shun the others.
+        odds = np.log(np.bincount(boxes[asked], worths[asked], stage.boxes) + 1e-9).astype(np.float32)
         for turn, n in enumerate(asked):
             query, year = titles[n].query, passages.years[titles[n].passages.start, 0]
             dated = (turn + fold) % 3 == 0 and not np.isnan(year)  # askers often give no year
-            query = Query(query.terms, query.vector, query.edge, (int(year), int(year)) if dated else query.years)
+            query = replace(query, years=(int(year), int(year)), typed=False) if dated else replace(query)
             question = stage.question(query, range(stage.boxes))
             if boxes[n] in question.scene.boxes:
-                yield question, int(folders[n]), worths[n] / worths.mean()
+                yield question, int(folders[n]), worths[n] / worths.mean(), odds
 
 
 def _fame(contests: Sequence[Contest], weights: Weights, boxes: int) -> Floats:
@@ -127,19 +179,32 @@ def contests_of(
 ) -> dict[Level, list[Contest]]:
     found: dict[Level, list[Contest]] = {"box": [], "folder": []}
     deadline = time.monotonic() + seconds
-    for question, folder, worth in _questions(shelving, passages, wording, titles) if titles and seconds else ():
-        boxes = measure_boxes(question)
-        folders = measure_folders(question, weighed(boxes, default_weights(), "box"))
-        found["box"].append(contest(question, boxes, "box", int(shelving.box[folder]), worth))
-        found["folder"].append(contest(question, folders, "folder", folder, worth))
+    for asked in _questions(shelving, passages, wording, titles) if titles and seconds else ():
+        for level, contest in contests_for(*asked).items():
+            found[level].append(contest)
         if time.monotonic() > deadline:
             break
     return found
 
 
-def fit(shelving: Shelving, passages: Passages, wording: Wording, titles: Sequence[Title], seconds: float) -> Mix:
+def fit(
+    shelving: Shelving,
+    passages: Passages,
+    wording: Wording,
+    titles: Sequence[Title],
+    seconds: float,
+    current: Weights | None = None,
+) -> Mix:
+    """The `current` weights stay where new ones would score worse."""
     contests = contests_of(shelving, passages, wording, titles, seconds)
-    weights = {level: fitted(theirs, level) for level, theirs in contests.items()}
-    fame = _fame(contests["box"], weights, int(shelving.box[-1]) + 1)
-    weights["box"] = fitted([replace(c, counts=c.counts - fame[c.containers]) for c in contests["box"]], "box")
+    fame = _fame(contests["box"], {"box": fitted(contests["box"], "box")}, int(shelving.box[-1]) + 1)
+    contests["box"] = [c.less(fame) for c in contests["box"]]
+    weights: Weights = {
+        level: current[level] if current and _is_worse(theirs, level, current[level]) else fitted(theirs, level)
+        for level, theirs in contests.items()
+    }
+    if asked := contests["box"]:
+        shares = [softmax(weighed(c.signals, weights, "box") + c.counts + c.odds) for c in asked]
+        outcomes = np.array([(each.max(), each.argmax() == 0, c.worth) for each, c in zip(shares, asked, strict=True)])
+        weights[FIRST] = fitted_shifts(*outcomes.T)
     return Mix(weights, fame)

@@ -13,21 +13,24 @@ from fonds.models.boxes.encoder import Encode
 from fonds.models.boxes.holdings import SCALE, TITLE, Counted, Holdings, unit
 from fonds.models.boxes.products import dot
 from fonds.models.boxes.scene import FIRST_YEAR, YEARS, Scene
-from fonds.models.boxes.terms import YEAR, Floats, stems_of, subjects_of
+from fonds.models.boxes.terms import YEAR, Floats, pairs_of, stems_of, subjects_of
 from fonds.models.years import Span, years_in
 
 Values = NDArray[np.floating]
 _SHARPNESS = 10  # how much more a close passage counts than a middling one
+_DOUBT = 0.3  # that a year in a query is that of the document
 _NEAR_YEARS = 0.15 ** np.abs(np.arange(-6, 7))  # many dates are a little off
 
 
 @dataclass
 class Query:
     terms: dict[int, float]  # how much each counts
+    pairs: dict[int, float]  # of its phrasing; together with those that no title has, they count 1
     vector: Floats
     edge: Floats  # as Edgeformer embeds it
     years: Span | None
-    _words: dict[Counted, Floats] = field(default_factory=dict)
+    typed: bool = False  # the years are from its text, which may be about them and not of them
+    _words: dict[Counted, Floats] = field(default_factory=dict, init=False)
 
     def centred(self, holdings: Holdings) -> Floats:
         return unit(self.vector - holdings.meanings.centre)
@@ -37,7 +40,8 @@ class Query:
         if counted not in self._words:
             # A long question would otherwise drown every other signal.
             scale = min(1, (6 / max(1, sum(self.terms.values()))) ** 0.5)
-            self._words[counted] = holdings.words[counted].scores(self.terms, scale)
+            asked = (self.pairs, 1) if counted == "phrasing" else (self.terms, scale)
+            self._words[counted] = holdings.words[counted].scores(*asked)
         return self._words[counted]
 
 
@@ -58,9 +62,10 @@ def query_of(
     vector = unit(encode(subjects).mean(0, np.float32))
     edge = unit(embed(subjects).mean(0, np.float32)) if embed else vector
     terms = {term: min(count, 2.0) for term, count in Counter(term for term, _ in known).items()}
-    return Query(
-        terms, vector, edge, years or (years_in(text if dates == numbers else " ".join(dates)) if dates else None)
-    ), dict(known)
+    phrasing = pairs_of(text)
+    pairs = {vocabulary[pair]: 1 / len(phrasing) for pair in sorted(phrasing) if pair in vocabulary}
+    named = years_in(text if dates == numbers else " ".join(dates)) if dates else None
+    return Query(terms, pairs, vector, edge, years or named, typed=not years), dict(known)
 
 
 @dataclass
@@ -103,7 +108,8 @@ class Question:
         if not self.query.years:
             return None
         years = np.arange(FIRST_YEAR, FIRST_YEAR + YEARS)
-        return self._timeliness(1.0 * ((years >= self.query.years[0]) & (years <= self.query.years[1])))
+        timeliness = self._timeliness(1.0 * ((years >= self.query.years[0]) & (years <= self.query.years[1])))
+        return timeliness + _DOUBT * self.query.typed * (self.scene.spans[2] - timeliness)
 
     @cached_property
     def likely_timeliness(self) -> Values | None:

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from fonds.models.boxes.calibration import calibrated
 from fonds.models.boxes.holdings import LABEL, Holdings, Level, in_bytes
 from fonds.models.boxes.products import dot
 from fonds.models.boxes.question import Query, Question, Values
@@ -14,7 +15,8 @@ from fonds.models.boxes.scene import Places, Scene
 from fonds.models.boxes.signals import SIGNALS, measure_boxes, measure_folders
 from fonds.models.boxes.terms import Floats, Numbers
 
-Weights = dict[Level, dict[str, float]]  # by signal
+Weights = dict[str, dict[str, float]]  # for each level by signal; and under FIRST, the shifts of `calibration`
+FIRST = "first"
 Nearest = Callable[[NDArray[np.int8], int, NDArray[np.bool_] | None], Places]  # passages, among those allowed
 WHOLE = 6000  # passages: no more than these are all scored
 _SAMPLED = 16
@@ -101,10 +103,9 @@ class Ranking:
 
     def probabilities(self, level: Level) -> Values:
         """For the scene's containers."""
-        shares, stands_for = softmax(self._boxes if level == "box" else self.folder_scores), self.question.stands_for
-        if stands_for is None:
-            return shares
-        return (
-            shares
-            / (shares * (stands_for if level == "box" else stands_for[self.question.scene.of_folder["box"]])).sum()
+        stands_for = self.question.stands_for
+        if level == "box":
+            return calibrated(self._boxes, 1 if stands_for is None else stands_for, self.weights.get(FIRST, {}))
+        return calibrated(
+            self.folder_scores, 1 if stands_for is None else stands_for[self.question.scene.of_folder["box"]], {}
         )

@@ -19,10 +19,10 @@ _SHELF = np.array([1, 1, 1, 0, 1, 1, 1]) / 6  # the boxes to either side
 _LEADERS = 20
 
 
-def _mean(question: Question, grouping: Grouping, kind: int, values: Values, doubt: float = 1) -> Values:
+def _mean(question: Question, grouping: Grouping, kind: int, values: Values) -> Values:
     """The log of the mean, drawn towards 1. A sum would let much scanning crowd the other boxes out."""
     scene = question.scene
-    return np.log((scene.totals(grouping, values)[kind] + doubt) / (scene.counts[grouping][kind] + doubt))
+    return np.log((scene.totals(grouping, values)[kind] + 1) / (scene.counts[grouping][kind] + 1))
 
 
 def words(counted: Counted, question: Question) -> Values:
@@ -34,6 +34,18 @@ def words(counted: Counted, question: Question) -> Values:
 def outstanding_words(question: Question) -> Values:
     """A weak match counts for more when it is the only one."""
     return words("box", question) / (question.bm25("box").std() + 0.3)
+
+
+def phrasing(question: Question) -> Values:
+    """One office, or one cataloguer, words its titles alike."""
+    scene = question.scene
+    shared = np.sqrt(question.bm25("phrasing")[scene.passages])
+    return 5 * scene.totals("box", shared)[TITLE] / (scene.counts["box"][TITLE] + 1)
+
+
+def scanned(question: Question) -> Values:
+    """The more of a box is known, the more chances it has to seem to fit."""
+    return np.log1p(question.scene.counts["box"][TITLE])
 
 
 def meaning(level: Level, kind: int, question: Question) -> Values:
@@ -132,37 +144,39 @@ class Signal:
 # These need nothing but the question.
 OWN = {
     "words": Signal(partial(words, "box"), 0.03, 0.06),
-    "outstanding words": Signal(outstanding_words, 0.34, 0.06),
-    "people": Signal(partial(words, "people"), 0.07, 0.06),
-    "meaning of titles": Signal(partial(meaning, "box", TITLE), 0.25),
+    "outstanding words": Signal(outstanding_words, 0.38, 0.06),
+    "people": Signal(partial(words, "people"), 0.06, 0.06),
+    "phrasing": Signal(phrasing, 0.03, 0.3),
+    "amount scanned": Signal(scanned, -0.29, 0.02),
+    "meaning of titles": Signal(partial(meaning, "box", TITLE), 0.13),
     "meaning of texts": Signal(partial(meaning, "box", BODY), 0.03),
-    "meaning of labels": Signal(partial(meaning, "box", LABEL), 0.93),
-    "drift of labels": Signal(drift, -1.98),
-    "edgeformer": Signal(edgeformer, 0.09, 0.06),
+    "meaning of labels": Signal(partial(meaning, "box", LABEL), 0.97),
+    "drift of labels": Signal(drift, -2.42),
+    "edgeformer": Signal(edgeformer, 0.13, 0.06),
     "filing codes": Signal(partial(kin, "box", "code"), 0.35),
-    "subjects": Signal(partial(kin, "box", "subject"), 0.38),
-    "series": Signal(partial(kin, "box", "series"), 0.24),
+    "subjects": Signal(partial(kin, "box", "subject"), 0.42),
+    "series": Signal(partial(kin, "box", "series"), 0.25),
     "dates of documents": Signal(partial(dates, "box", TITLE), 0.62),
-    "dates of labels": Signal(partial(dates, "box", LABEL), 0.29),
-    "dates of like documents": Signal(partial(dates, "box", TITLE, asked=False), 0.16),
-    "timely titles": Signal(partial(timely_meaning, "box", TITLE), 0.15),
+    "dates of labels": Signal(partial(dates, "box", LABEL), 0.46),
+    "dates of like documents": Signal(partial(dates, "box", TITLE, asked=False), 0.23),
+    "timely titles": Signal(partial(timely_meaning, "box", TITLE), 0.17),
     "timely labels": Signal(partial(timely_meaning, "box", LABEL), 0.14),
 }
 # These read `Question.lead`: for boxes that is from the signals above, and for folders from all those of boxes.
-NEIGHBOURS = {"boxes beside it": Signal(next_boxes, 0.31), "boxes like it": Signal(like_boxes, 0.21)}
+NEIGHBOURS = {"boxes beside it": Signal(next_boxes, 0.33), "boxes like it": Signal(like_boxes, 0.3)}
 FOLDERS = {
-    "its box": Signal(its_box, 0.6),
-    "words": Signal(partial(words, "folder"), 0.07, 0.06),
+    "its box": Signal(its_box, 0.56),
+    "words": Signal(partial(words, "folder"), 0.11, 0.06),
     "words under its code": Signal(partial(words, "code"), 0.03, 0.06),
     "meaning of titles": Signal(partial(meaning, "folder", TITLE), 0.03),
     "meaning of texts": Signal(partial(meaning, "folder", BODY), 0.03),
-    "meaning of its label": Signal(partial(meaning, "folder", LABEL), 0.57),
-    "filing code": Signal(partial(kin, "folder", "code"), 0.33),
-    "subject": Signal(partial(kin, "folder", "subject"), 0.03),
-    "series": Signal(partial(kin, "folder", "series"), 0.1),
-    "dates of documents": Signal(partial(dates, "folder", TITLE), 0.36),
-    "date of its label": Signal(partial(dates, "folder", LABEL), 0.44),
-    "share of its box": Signal(share, 0.51),
+    "meaning of its label": Signal(partial(meaning, "folder", LABEL), 0.45),
+    "filing code": Signal(partial(kin, "folder", "code"), 0.3),
+    "subject": Signal(partial(kin, "folder", "subject"), 0.22),
+    "series": Signal(partial(kin, "folder", "series"), 0.11),
+    "dates of documents": Signal(partial(dates, "folder", TITLE), 0.38),
+    "date of its label": Signal(partial(dates, "folder", LABEL), 0.56),
+    "share of its box": Signal(share, 0.65),
     "folders beside it": Signal(next_folders, 0.03),
 }
 SIGNALS: dict[Level, dict[str, Signal]] = {"box": OWN | NEIGHBOURS, "folder": FOLDERS}

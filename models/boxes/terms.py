@@ -9,13 +9,15 @@ import Stemmer
 from anyascii import anyascii
 from numpy.typing import NDArray
 
+from fonds.models.years import YEAR_DIGITS
+
 Numbers = NDArray[np.int32]
 Floats = NDArray[np.float32]
 
 _COMMON = """a about an and any are as at be but by for from has have i if in into is it its of on or such that the
 their then there these they this to was were will with"""
 _STOP_WORDS = frozenset(_COMMON.split())
-YEAR = r"\b(?:1[5-9]|20)\d\ds?\b"
+YEAR = rf"\b{YEAR_DIGITS}s?\b"
 # How people ask, as against what they ask for.
 _REQUEST = re.compile(
     r"""^(?:(?:find|show\ me|(?:i(?:'m|\ am)\s+)?(?:looking\ for|interested\ in)
@@ -53,6 +55,12 @@ def stems_of(text: str) -> list[tuple[str, str]]:
 def _words(text: str) -> list[str]:
     plain = text if text.isascii() else anyascii(text)
     return [word for word in re.findall(r"[a-z]{2,}|\d+", plain.lower()) if word not in _STOP_WORDS]
+
+
+def pairs_of(title: str) -> set[str]:
+    """How a title is phrased: each two words in a row, small ones too, with its start and its end."""
+    words = re.findall(r"\w+", title[:300].lower())
+    return {f"{one} {other}" for one, other in zip(["", *words], [*words, ""], strict=True)} if words else set()
 
 
 def numbered(texts: Sequence[str]) -> tuple[list[list[int]], dict[str, int]]:
