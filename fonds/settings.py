@@ -1,6 +1,8 @@
 """Settings, from `fonds.toml` in the working folder and from `FONDS_*` variables, which win."""
 
+from itertools import permutations
 from os import PathLike, fspath
+from os.path import expanduser, realpath
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -104,6 +106,10 @@ class SourceSettings(BaseModel):
             return {"name": fspath(path)} | given | {"path": fspath(path)}
         return given
 
+    @property
+    def place(self) -> str:
+        return (self.path if "://" in self.path else realpath(expanduser(self.path))).rstrip("/") + "/"
+
 
 class TlsSettings(BaseModel):
     """PEM files. One file with a key and a self-signed certificate can be all three."""
@@ -148,10 +154,12 @@ class Settings(BaseSettings):
     @field_validator("sources")
     @classmethod
     def _apart(cls, sources: tuple[SourceSettings, ...]) -> tuple[SourceSettings, ...]:
-        for key in ("path", "name"):
-            values = [getattr(source, key) for source in sources]
-            if twice := [value for value in values if values.count(value) > 1]:
-                raise ValueError(f"two sources have the {key} {twice[0]!r}")
+        """The outer of two sources could publish what the inner one withholds."""
+        for one, other in permutations(sources, 2):
+            if one.name == other.name:
+                raise ValueError(f"two sources have the name {one.name!r}")
+            if one.place.startswith(other.place):
+                raise ValueError(f"the source {one.path} lies within {other.path}; name folders that lie side by side")
         return sources
 
     @model_validator(mode="before")

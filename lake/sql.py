@@ -43,9 +43,9 @@ class Session:
     def __init__(self, database: duckdb.DuckDBPyConnection, newest: Callable[[], Snapshot], *, public: bool) -> None:
         self.database, self._newest, self._public = database, newest, public
 
-    def statements(self, script: str) -> list[str]:
+    def statements(self, script: str) -> list[duckdb.Statement]:
         with _explained(self._newest()):
-            return [statement.query for statement in self.database.extract_statements(script)]
+            return self.database.extract_statements(script)
 
     def prepare(self, snapshot: Snapshot, query: str) -> None:
         needed = _needed(query)

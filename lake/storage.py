@@ -15,6 +15,8 @@ from platformdirs import user_cache_path
 
 from fonds.errors import LakeError
 
+_TAKEN = ("PreconditionFailed", "ConditionalRequestConflict")  # S3's answers to a write that came second
+
 
 def digest(data: bytes | memoryview) -> str:
     return hashlib.sha256(data).hexdigest()
@@ -120,7 +122,12 @@ class Storage:
     def write(self, relative: str, data: bytes | memoryview, *, exclusive: bool = False) -> None:
         """With `exclusive`, raise FileExistsError unless this call is the one that creates the file."""
         if not self.is_local:
-            self.fs.pipe_file(self.path(relative), bytes(data), mode="create" if exclusive else "overwrite")
+            try:
+                self.fs.pipe_file(self.path(relative), bytes(data), mode="create" if exclusive else "overwrite")
+            except OSError as error:  # s3fs says FileExistsError only for Amazon's own wording
+                if getattr(error.__cause__, "response", {}).get("Error", {}).get("Code") in _TAKEN:
+                    raise FileExistsError(relative) from error
+                raise
             return
         target = Path(self.path(relative))
         target.parent.mkdir(parents=True, exist_ok=True)

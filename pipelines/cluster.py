@@ -46,8 +46,8 @@ class Crash:
 def _main_hidden() -> Iterator[None]:
     """Keep new workers from running the user's script again, as they would if it has no `__main__` guard."""
     main = vars(sys.modules["__main__"])
-    hidden = {name: main[name] for name in ("__file__", "__spec__") if main.get(name)}
-    main.update(dict.fromkeys(hidden))
+    hidden: dict[str, Any] = {name: main.pop(name) for name in ("__file__", "__spec__") if name in main}
+    main["__spec__"] = None
     try:
         yield
     finally:

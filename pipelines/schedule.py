@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from croniter import CroniterError, croniter
-from dateutil.tz import tzlocal
 
 from fonds.errors import BadInputError
 from fonds.lake import history
@@ -27,10 +26,13 @@ class Waiting:
 
 
 def following(source: SourceSettings, settings: Settings, after: datetime) -> datetime:
-    """Schedules are in local time."""
+    """Schedules go by the local clock, so a time that it shows twice in one night counts once."""
     cron = source.schedule or settings.schedule
     try:
-        return croniter(cron, after.astimezone(tzlocal())).get_next(datetime).astimezone(UTC)
+        times = croniter(cron, after.astimezone().replace(tzinfo=None))
+        while (when := times.get_next(datetime).astimezone(UTC)) <= after:
+            pass
+        return when
     except CroniterError as error:
         raise BadInputError(f"{FILE}: the schedule {cron!r} of {source.name} cannot be used: {error}") from error
 

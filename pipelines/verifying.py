@@ -48,7 +48,7 @@ def _strays(table: str) -> str:
 _RULES: dict[str, tuple[Kind, str]] = {
     **{
         f"its rows in {table} disagree with its status or visibility in files": ("rows", _strays(table))
-        for table in ("scans", "sheets", "headings", "cells", "people", "entries")
+        for table in ("scans", "sheets", "headings", "cells", "people", "entries", "pages")
     },
     "it was read as a sheet, and is not in scans": (
         "rows",
@@ -135,13 +135,16 @@ def _cell_index(snapshot: Snapshot) -> Iterator[Fault]:
 
 
 def _box_index(snapshot: Snapshot) -> Iterator[Fault]:
+    def named(boxes: pa.Table) -> list[str]:
+        return sorted(map(repr, zip(boxes["collection"].to_pylist(), boxes["box"].to_pylist(), strict=True)))
+
     indices, boxes = snapshot.release.indices, among("level", ["box"])
     for view, shown in (("public", boxes & LISTED), ("staff", boxes)):
-        wanted, found = snapshot.distinct("containers", "box_id", shown), set()
+        wanted, found = named(snapshot.read("containers", ["collection", "box"], shown)), []
         if entry := indices.get(f"boxes/{view}") or (view == "staff" and indices.get("boxes/public")):
             with tempfile.TemporaryDirectory() as folder:
                 saved = arrays.Mapped(snapshot.storage.on_disk(entry["path"], folder))
-            found = set(saved["shown.box"].field("box_id").to_pylist())
+            found = named(pa.Table.from_struct_array(saved["shown.box"]))
         if found != wanted:
             problem = f"its {len(found):,} boxes are not the {len(wanted):,} of the table, for the {view} view"
             yield Fault("boxes", "indices/boxes", problem)

@@ -1,4 +1,7 @@
-"""An S3 server and a Dask cluster on loopback, started with the commands of infra/compose.yaml."""
+"""An S3 server and a Dask cluster on loopback, started with the commands of infra/compose.yaml.
+
+PYTEST_DONT_REWRITE, since it is imported before it is taken for a plugin.
+"""
 
 import atexit
 import os
@@ -24,7 +27,7 @@ from tests.support import free_port
 
 INFRA = Path(__file__).resolve().parents[1] / "infra"
 COMPOSE = yaml.safe_load((INFRA / "compose.yaml").read_text())["services"]
-PATH = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 
 
 def kill(process):
@@ -121,6 +124,7 @@ class Dask(Server):
         (self.folder / "dask.yaml").write_text(config)
         self.environment = environment | {"DASK_CONFIG": str(self.folder / "dask.yaml")}
         self.settings = {"scheduler": self.address, "tls": {"cert": self.pem}}
+        self.variables = environment | {"FONDS_SCHEDULER": self.address, "FONDS_TLS__CERT": str(self.pem)}
         self.scheduler = self.launch(self.here(COMPOSE["scheduler"]["command"]), self.environment)
         until(lambda: answers(self.port))
 
@@ -142,13 +146,13 @@ class Dask(Server):
 
 
 @cache
-def _store():
+def shared_store():
     return Store()
 
 
 @cache
-def _dask():
-    dask = Dask(_store().environment)
+def shared_dask():
+    dask = Dask(shared_store().environment)
     dask.workers = dask.add_workers()
     return dask
 
@@ -156,14 +160,14 @@ def _dask():
 @pytest.fixture
 def store(monkeypatch):
     """One for all tests."""
-    for name, value in _store().environment.items():
+    for name, value in shared_store().environment.items():
         monkeypatch.setenv(name, value)
-    return _store()
+    return shared_store()
 
 
 @pytest.fixture
 def dask(store):
-    return _dask()
+    return shared_dask()
 
 
 @pytest.fixture(params=["disk", "s3"])

@@ -33,11 +33,27 @@ class Care(Opened):
             raise BadInputError(f"There is no lake at {self.url}.")
         return view
 
-    def verify(self, *, progress: "Progress" = _quietly) -> pa.Table:
-        """What is wrong with the current release; no rows if nothing is."""
+    def _other(self, lake: Path) -> "Care":
+        return Care(self.settings.model_copy(update={"lake": Storage(lake).url}))
+
+    def verify(self, *, repair: bool = False, backup: Path | None = None, progress: "Progress" = _quietly) -> pa.Table:
+        """What is wrong with the current release; no rows if nothing is.
+
+        `repair` rebuilds what is damaged from the originals, after taking whatever whole copies `backup` has.
+        """
         from fonds.pipelines.verifying import verify
 
+        if backup and not repair:
+            raise BadInputError("A backup is only used to repair: ask for that too.")
         left = found = verify(self._existing(), progress)
+        if repair and found:
+            from fonds.pipelines import repairing
+
+            repairing.repair(
+                self._storage, self._other(backup)._existing().storage if backup else None, self.settings, progress
+            )
+            left = verify(self._newest(), progress)
+            found = list(dict.fromkeys(found + left))
         rows = [{"what": fault.what, "problem": fault.problem, "repaired": fault not in left} for fault in found]
         return pa.Table.from_pylist(rows, _FAULTS)
 
@@ -53,6 +69,15 @@ class Care(Opened):
             for each, count in zip(kept, count_sources(self._storage, kept), strict=True)
         ]
         return pa.Table.from_pylist(rows, _RELEASES)
+
+    def rollback(self, release: int, *, progress: "Progress" = _quietly) -> int:
+        """Publish an earlier release's contents again, and return the new number.
+
+        Feedback is kept, and what has been removed or withheld since stays so.
+        """
+        from fonds.pipelines.rollback import roll_back
+
+        return roll_back(self._storage, release, self.settings, progress)
 
     def clean(self, *, dry_run: bool = False) -> "Cleaned":
         """Drop the releases past `keep_releases` and `keep_days`, and delete the files that nothing needs."""
@@ -73,5 +98,4 @@ class Care(Opened):
         """Fill this lake, which must be empty, from a backup."""
         from fonds.lake.backup import copy_lake
 
-        source = Care(self.settings.model_copy(update={"lake": Storage(backup).url}))._existing()
-        return copy_lake(source, self._storage, self.settings, progress, restoring=True)
+        return copy_lake(self._other(backup)._existing(), self._storage, self.settings, progress, restoring=True)

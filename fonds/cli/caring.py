@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import fonds
-from fonds.cli.options import Format, Lake, Output
+from fonds.cli.options import Format, Lake, Output, Scheduler
 from fonds.cli.output import printable, show, tell
 
 if TYPE_CHECKING:
     from fonds.progress import Report
 
 commands = typer.Typer()
-Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler to work on, such as tls://host:8786.")]
 
 
 @contextmanager
@@ -41,6 +40,8 @@ def shown_progress() -> AbstractContextManager["Report"]:
 
 @commands.command()
 def verify(
+    repair: Annotated[bool, typer.Option("--repair", help="Rebuild what is damaged from the originals.")] = False,
+    backup: Annotated[str | None, typer.Option(help="With --repair, a backup to take whole copies from.")] = None,
     lake: Lake = None,
     scheduler: Scheduler = None,
     format: Output = Format.table,
@@ -48,11 +49,12 @@ def verify(
     """Check every file's checksum, and that tables and indices agree. Exits with 1 if a fault remains."""
     archive = fonds.open(lake, scheduler=scheduler)
     with interruptible(), shown_progress() as progress:
-        faults = archive.verify(progress=progress)
+        faults = archive.verify(repair=repair, backup=backup, progress=progress)
     if len(faults) or format is not Format.table:
         show(faults, format)
     if left := faults["repaired"].to_pylist().count(False):
-        tell(f"Faults that remain: {left:,}.")
+        advice = "They need a backup: --repair --backup PLACE." if repair else "Run fonds verify --repair."
+        tell(f"Faults that remain: {left:,}. {advice}")
         raise typer.Exit(1)
     if format is Format.table:
         print(printable(f"Release {archive.release} of {archive.url} is whole."))
@@ -62,6 +64,18 @@ def verify(
 def releases(lake: Lake = None, format: Output = Format.table) -> None:
     """List the releases that are kept, newest first."""
     show(fonds.open(lake).releases(), format)
+
+
+@commands.command()
+def rollback(
+    release: Annotated[int, typer.Argument(help="A number from fonds releases.")],
+    lake: Lake = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Go back to an earlier release. Feedback is kept, and what was removed or withheld since stays so."""
+    with interruptible(), shown_progress() as progress:
+        number = fonds.open(lake, scheduler=scheduler).rollback(release, progress=progress)
+    print(f"Release {number} is current, with the contents of release {release}.")
 
 
 @commands.command()

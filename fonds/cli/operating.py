@@ -9,8 +9,8 @@ import typer
 
 import fonds
 from fonds.cli import caring
-from fonds.cli.caring import Scheduler, interruptible, shown_progress
-from fonds.cli.options import Format, Lake, Limit, Output
+from fonds.cli.caring import interruptible, shown_progress
+from fonds.cli.options import Format, Lake, Limit, Output, Scheduler
 from fonds.cli.output import printable, show, tell
 
 if TYPE_CHECKING:

@@ -120,7 +120,10 @@ class Shell:
                 return self._obey(line.strip())
             text = f"{text}{line}\n" if text or duckdb.tokenize(line) else ""
         for statement in self.session.statements(text):
-            self.answer(statement)
+            if statement.type in (duckdb.StatementType.CREATE, duckdb.StatementType.INSERT):
+                self.session.table(statement.query)  # its count of rows is no answer
+            else:
+                self.answer(statement.query)
         return None
 
     def converse(self) -> None:
