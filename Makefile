@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+AS_ROOT = $(shell [ "$$(id -u)" = 0 ] || echo sudo -n) env DEBIAN_FRONTEND=noninteractive
+CONDA = $(firstword $(shell for name in micromamba mamba conda; do command -v $$name; done))
 
-.PHONY: install install-gpu demo test check bench
+.PHONY: install install-gpu tesseract demo test check bench
 
 install: .venv/installed
 
@@ -11,7 +13,16 @@ install: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	find models search -name '*.nb[ci]' -delete
 	$(BIN)/python -m fonds.precompile
+	$(MAKE) --no-print-directory tesseract
 	touch $@
+
+# From the system's packages if that needs no password, and otherwise from conda-forge into .venv.
+tesseract:
+	@command -v tesseract >/dev/null || test -x .venv/tesseract/bin/tesseract \
+	|| { command -v brew >/dev/null && brew install tesseract; } \
+	|| { command -v apt-get >/dev/null && $(AS_ROOT) apt-get update -qq && $(AS_ROOT) apt-get install -y -qq tesseract-ocr; } \
+	|| { test -n "$(CONDA)" && $(CONDA) create --yes --quiet --prefix .venv/tesseract --override-channels --channel conda-forge tesseract; } \
+	|| echo "Tesseract could not be installed, so scanned pages will wait for it. Try: sudo apt-get install tesseract-ocr"
 
 # faiss-gpu and faiss-cpu install the same module, so one has to go.
 install-gpu: install
@@ -36,4 +47,4 @@ check: install
 
 bench: install
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
-	for name in sheets haystack scale permutations calibration boxes commands; do $(BIN)/python -m benchmarks.$$name || exit 1; done
+	for name in sheets haystack scale permutations calibration boxes intake feedback planning dashboard idle commands; do $(BIN)/python -m benchmarks.$$name || exit 1; done

@@ -90,14 +90,6 @@ def _change(paths: Paths, stager: Stager, cluster: Cluster) -> tuple[_Change, li
     return change, [each.file for each in found]
 
 
-def _discard_unused(storage: Storage, change: _Change) -> None:
-    """The lake keeps no copy of what it could not read. A run that publishes cleans up by itself."""
-    ledgers = (change.before, change.after)
-    used = {record.original for ledger in ledgers for record in ledger.values() if record.status not in UNREAD}
-    unused = {record.original for record in change.gathering.staged.records if not record.is_in_place} - used - {""}
-    storage.delete(*unused)
-
-
 def take_in(paths: Paths, options: Options, settings: Settings, draft: Draft, cluster: Cluster) -> Report:
     """Publishes, if anything has changed."""
     change, files = _change(paths, Stager(options, settings, draft, draft), cluster)
@@ -105,8 +97,6 @@ def take_in(paths: Paths, options: Options, settings: Settings, draft: Draft, cl
     if change.is_any or is_outdated(draft, settings) or (is_waiting and ocr.is_due(draft, settings)):
         change.apply(settings, cluster)
         draft.publish()
-    else:
-        _discard_unused(draft.storage, change)
     return replace(change.report(files), release=draft.release.number)
 
 

@@ -10,6 +10,7 @@ from fonds.demo.archive import invent
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 
+pytest_plugins = ["tests.servers"]
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
@@ -44,3 +45,14 @@ def demo(tmp_path_factory, demo_files):
 @pytest.fixture
 def copy(demo, tmp_path):
     return fonds.open(shutil.copytree(demo.url, tmp_path / "copy"))
+
+
+@pytest.fixture
+def warm(request):
+    """Settings for the cluster that tests share, since starting one takes longer than most tests do."""
+    return request.getfixturevalue("dask").settings if shutil.which("weed") else {}
+
+
+@pytest.fixture
+def archive(tmp_path, warm):
+    return fonds.open(tmp_path / "lake", **warm)

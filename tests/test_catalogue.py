@@ -4,23 +4,15 @@ import itertools
 
 import pytest
 
-from fonds.lake.parts import table_of
-from fonds.pipelines.catalogue import catalogue
-from fonds.pipelines.formats.inventory import InventoryStep
-from fonds.pipelines.records import Source
+from tests.described import described, level
 
 
 def catalogued(*files):
-    entries = []
-    for number, text in enumerate(files):
-        source = Source(f"/{number}.csv", "", "", "public", "papers")
-        found = InventoryStep().read(text.encode(), source, None).tables["entries"]
-        entries += [entry | {"file": source.file, "visibility": "public"} for entry in found]
-    return catalogue(table_of("entries", entries).to_pylist())
+    return described(*((f"{number}.csv", text) for number, text in enumerate(files)))
 
 
 def boxes(tables):
-    return [row for row in tables["containers"] if row["level"] == "box"]
+    return level(tables, "box")
 
 
 LISTED = """series,box,barcode,folder,folder_label,document,title
