@@ -1,20 +1,102 @@
-"""The dashboard's entry point. Start it with `fonds dashboard`."""
+"""The dashboard's pages, and who may open them."""
+
+import logging
+from collections.abc import Callable
+from importlib.resources import files
 
 import streamlit as st
 
 import fonds
-from fonds.dashboards import box_page, cell_page, coverage_page, person_page
-from fonds.dashboards.widgets import STYLE, message
+from fonds.dashboards import (
+    access,
+    actions,
+    box_page,
+    cell_page,
+    coverage_page,
+    document_page,
+    feedback_page,
+    import_page,
+    person_page,
+    plan_page,
+    pull_page,
+    reel_page,
+    runs_page,
+    sheet_page,
+    sql_page,
+)
+from fonds.dashboards.widgets import is_staff, message, opened, render
 
-st.set_page_config(page_title="fonds", layout="wide")
-st.html(STYLE)
-pages = [
-    st.Page(box_page.show, title="Find a box", url_path="boxes"),
-    st.Page(person_page.show, title="Find a person", url_path="people"),
-    st.Page(cell_page.show, title="Find handwriting", url_path="cells"),
-    st.Page(coverage_page.show, title="Coverage", url_path="coverage"),
-]
-try:
-    st.navigation(pages, position="top").run()
-except fonds.FondsError as error:
-    message(str(error))
+_STYLE = f"<style>{(files(__package__) / 'style.css').read_text(encoding='utf-8')}</style>"
+_LOGO = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 104 28" width="104" height="28"><g fill="#8a3b12">
+<rect y="4" width="26" height="6" rx="1"/><path d="M2 12h22v13H2zm7 3v3h8v-3z" fill-rule="evenodd"/>
+<text x="33" y="23" font-family="Georgia, serif" font-size="23" font-weight="700">fonds</text></g></svg>"""
+_Pages = dict[str, tuple[str, Callable[[], None]]]  # by path, each one's title and what draws it
+_SEARCHES: _Pages = {
+    "home": ("Find a box", box_page.show),
+    "people": ("Find a person", person_page.show),
+    "cells": ("Find handwriting", cell_page.show),
+    "reels": ("Browse reels", reel_page.show),
+    "pull": ("Pull list", pull_page.show),
+}
+_LINKED: _Pages = {"sheet": ("Sheet", sheet_page.show), "document": ("Document", document_page.show)}
+_LINKED |= {"boxes": _SEARCHES["home"]}
+_STAFF: _Pages = {
+    "coverage": ("Coverage", coverage_page.show),
+    "plan": ("What to scan next", plan_page.show),
+    "feedback": ("Feedback", feedback_page.show),
+    "import": ("Import", import_page.show),
+    "sql": ("SQL", sql_page.show),
+    "runs": ("Runs", runs_page.show),
+}
+
+
+def _for_staff() -> None:
+    st.title("This page is for staff")
+    if opened(staff=False).settings.staff:
+        message("Sign in below, with an address that is on the list of staff.")
+    else:
+        message("Staff open it through the link that fonds dashboard printed when it started.")
+
+
+def _footer(staff: bool) -> None:
+    signs_in = bool(opened(staff=False).settings.staff)
+    render("footer", staff=staff, by_token=not signs_in)
+    if signs_in and access.signed_in():
+        st.button("Sign out", on_click=st.logout, type="tertiary")
+    elif signs_in:
+        st.button("Staff sign-in", on_click=st.login, type="tertiary")
+
+
+def _run(staff: bool) -> None:
+    pages = {}
+    for path, (title, show) in (_SEARCHES | _LINKED | _STAFF).items():
+        barred, count = path in _STAFF and not staff, len(actions.picks()) * (path == "pull")
+        pages[path] = st.Page(
+            _for_staff if barred else show,
+            title=f"{title} ({count})" if count else title,
+            url_path=path,
+            default=path == "home",
+            visibility="hidden" if barred or path in _LINKED else "visible",
+        )
+    sections = {"": [pages[path] for path in _SEARCHES | _LINKED], "Staff": [pages[path] for path in _STAFF]}
+    page = st.navigation(sections, position="top")
+    if st.session_state.get("page") != page.url_path:  # the browser has new inputs, which must be filled again
+        st.session_state["page"], st.session_state["asked"] = page.url_path, None
+    page.run()
+
+
+def main() -> None:
+    st.set_page_config(page_icon=_LOGO.replace("104", "28"), layout="wide")
+    st.logo(_LOGO)
+    st.html(_STYLE)
+    staff = is_staff()
+    try:
+        _run(staff)
+    except fonds.BadInputError as error:
+        message(str(error))
+    except Exception as error:  # the cause may name the server's files
+        logging.getLogger(__name__).exception("A page failed")
+        cause = str(error) if isinstance(error, fonds.FondsError) else "The server's log has the cause."
+        message(f"This page could not be shown. {cause if staff else 'Try again, or tell the staff.'}")
+    actions.acknowledge()
+    _footer(staff)

@@ -1,63 +1,75 @@
 """Find a box."""
 
-from typing import Any
+from contextlib import suppress
 
 import streamlit as st
 
-from fonds.dashboards.widgets import HITS, archive, aside, hit, message, note_of, text
+import fonds
+from fonds.dashboards import actions
+from fonds.dashboards.widgets import (
+    archive,
+    asked,
+    count_search,
+    is_staff,
+    message,
+    nothing_yet,
+    render,
+    search_button,
+    title,
+)
+
+_FIELDS = ("query", "collection", "year")
+_STEPS = {
+    "1. Describe it": "A topic, a name, or the title that the document might have. Years are a hint, and hide nothing.",
+    "2. Weigh the boxes": "Each box shows its chance, its likeliest folders, and the evidence for it.",
+    "3. Have them pulled": "Gather boxes into a pull list, and print it for the desk.",
+}
 
 
-def _linked(title: str, url: str | None) -> str:
-    if (url or "").startswith(("https://", "http://")):
-        return f'<a href="{text(url)}" target="_blank" rel="noreferrer">{text(title)}</a>'
-    return text(title)
+@st.cache_resource(max_entries=2000, show_spinner=False)
+def _thumbnail(document_id: int, release: int, staff: bool) -> bytes | None:
+    with suppress(fonds.FondsError):  # its own page says why
+        return archive().page(document_id, 1, 200)
+    return None
 
 
-def _evidence(item: dict[str, Any]) -> str:
-    why = f"has {', '.join(item['words'])}" if item["words"] else None
-    details = text(
-        "Document" if item["kind"] == "document" else "Label",
-        item["folder"] and f"folder {item['folder']}",
-        item["date"],
-        why,
-    )
-    return f'<li>{_linked(item["text"], item["url"])} <span class="aside">{details}</span></li>'
-
-
-def _folder(folder: dict[str, Any]) -> str:
-    return f"{text(folder['folder'], folder['label'], between=': ')} ({folder['probability']:.0%})"
-
-
-def _document(found: dict[str, Any]) -> str:
-    details = text(found["date"], f"box {found['box']}", found["folder"] and f"folder {found['folder']}")
-    return f'<li>{_linked(found["title"], found["url"])} <span class="aside">{details}</span></li>'
-
-
-def _box(box: dict[str, Any]) -> None:
-    title = text(f"Box {box['box']}", box["folder"] and f"folder {box['folder']}", between=", ")
-    body = f"<div>{text(box['label'])}</div>" + aside(box["collection"], box["series"], box["date"], box["location"])
-    if box["visibility"] != "public":
-        body += f"<div><b>Restricted.</b> {text(box['restriction'])}</div>"
-    if box["folders"]:
-        body += f"<div><b>Likely folders</b> {'; '.join(map(_folder, box['folders']))}</div>"
-    hit(box["probability"], title, body + f"<ul>{''.join(map(_evidence, box['evidence']))}</ul>")
+def _digitized(query: str, collection: str | None) -> None:
+    documents = archive().documents(query, 4, collection=collection).to_pylist()
+    for found in documents:
+        found["image"] = found["scanned_pages"] and _thumbnail(found["document_id"], archive().release, is_staff())
+    if documents:
+        actions.show("digitized", documents=documents)
 
 
 def show() -> None:
-    st.title("Which box should I open?")
-    st.caption("Boxes are ranked by their labels and by the few documents in them that are digitized.")
+    title(
+        "Which box should I open?",
+        "Most of an archive is not scanned. This ranks boxes by their labels and by what is.",
+    )
+    if not (collections := archive().collections()):
+        return nothing_yet("boxes")
+    search = asked(_FIELDS)
     with st.form("boxes", border=False):
-        wide, narrow, choice = st.columns([5, 1.5, 2])
-        query = wide.text_input("What are you looking for?", placeholder="A topic, or the title of a document")
-        year = narrow.text_input("Year or years", placeholder="1960-1965", help="A hint. It hides nothing.")
-        folders = choice.radio("Rank", ["Boxes", "Folders"], horizontal=True) == "Folders"
-        asked = st.form_submit_button("Search", type="primary")
-    if query.strip():
-        boxes = archive().boxes(query, "folder" if folders else "box", year.strip() or None, HITS)
-        note_of(boxes)
-        if known := archive().documents(query, 5).to_pylist():
-            st.html(f"<b>Already digitized</b><ul>{''.join(map(_document, known))}</ul>")
-        for box in boxes.to_pylist():
-            _box(box)
-    elif asked:
-        message("Type what you are looking for.")
+        wide, middle, narrow, last = st.columns([5, 2.6, 1.5, 1], vertical_alignment="bottom")
+        wide.text_input(
+            "What are you looking for?",
+            key="field.query",
+            placeholder="A topic, or a document's title",
+            autocomplete="off",
+        )
+        middle.selectbox(
+            "Collection", ["", *collections], key="field.collection", format_func=lambda name: name or "All collections"
+        )
+        narrow.text_input("Years", key="field.year", placeholder="1960-1965", autocomplete="off")
+        with last:
+            pressed = search_button(_FIELDS)
+    if "query" not in search:
+        message("Type what you are looking for." if pressed else None)
+        return render("steps", steps=_STEPS)
+    boxes = archive().boxes(search["query"], year=search.get("year"), collection=search.get("collection"))
+    count_search("box", search["query"], boxes)
+    message(fonds.note(boxes))
+    above = st.container()
+    actions.show("boxes", boxes=boxes.to_pylist(), search=search, picks=actions.picks())
+    with above:  # last, since its pictures may take a while
+        return _digitized(search["query"], search.get("collection"))

@@ -2,49 +2,50 @@
 
 import streamlit as st
 
-from fonds.dashboards.widgets import HITS, archive, aside, has_sheets, hit, image, note_of, scope_fields, text
-from fonds.paths import short_name
+import fonds
+from fonds.dashboards import actions
+from fonds.dashboards.person_page import HITS
+from fonds.dashboards.widgets import (
+    SCOPE,
+    archive,
+    asked,
+    count_search,
+    heading,
+    inputs,
+    message,
+    nothing_yet,
+    search_button,
+    title,
+)
 
-_EXAMPLE = "example"
-
-
-def _choose(example: int | None) -> None:
-    st.session_state[_EXAMPLE] = example
+_FIELDS = ("words", "column", *SCOPE)
 
 
 def show() -> None:
-    st.title("Find handwriting")
-    st.caption("Search one column's cells by what they say, or by a picture of a cell.")
-    if not has_sheets():
-        return
-    columns = archive().columns()
+    title("Find handwriting", "Search one column of the sheets by what it says, or by a picture of a cell.")
+    if not (columns := archive().columns()):
+        return nothing_yet("handwritten sheets")
+    given, usual = asked(_FIELDS), "name" if "name" in columns else columns[0]
+    st.session_state["field.column"] = st.session_state["field.column"] or usual
     with st.form("cells", border=False):
         wide, narrow = st.columns([3, 1])
-        words = wide.text_input("Words", placeholder="A name, a place, an occupation")
-        column = narrow.selectbox("Column", columns, index=columns.index("name") if "name" in columns else 0)
-        with st.expander("Search by a picture instead"):
-            upload = st.file_uploader("A picture of one cell", type=["png", "jpg", "jpeg", "tif", "tiff"])
-        scope = scope_fields()
-        asked = st.form_submit_button("Search", type="primary", on_click=_choose, args=(None,))
-    if example := st.session_state.get(_EXAMPLE):
-        st.html(
-            f'<div class="hit"><div>Cells like this one:{image(archive().image(example), "the example")}</div></div>'
-        )
-        cells = archive().cells(like=example, limit=HITS, **scope)
-    elif upload and not words.strip():
-        cells = archive().cells(like=upload.getvalue(), column=column, limit=HITS, **scope)
-    elif asked or words.strip():
-        cells = archive().cells(words, column, HITS, **scope)
+        wide.text_input("Words", key="field.words", placeholder="A name, a place, an occupation", autocomplete="off")
+        narrow.selectbox("Column", columns, key="field.column", format_func=heading)
+        upload = st.file_uploader("Or a picture of one cell", ["png", "jpg", "jpeg", "tif", "tiff"], max_upload_size=10)
+        with st.expander("Place and year", expanded=bool(set(given) & set(SCOPE))):
+            inputs(SCOPE, across=6)
+        pressed = search_button(_FIELDS)
+    words, column, like = given.pop("words", None), given.pop("column", usual), st.query_params.get("like")
+    example = archive().images([like]).to_pylist()[0] if like else None  # which refuses whatever is not an id
+    if example:
+        cells = archive().cells(like=example["of"], limit=HITS, **given)
+    elif words:
+        count_search("cell", words, cells := archive().cells(words, column, HITS, **given))
+    elif upload:
+        cells = archive().cells(like=upload.getvalue(), column=column, limit=HITS, **given)
     else:
-        return
-    note_of(cells)
-    for cell in cells.to_pylist():
-        found, action = st.columns([5, 1], vertical_alignment="center")
-        with found:
-            place = aside(short_name(cell["file"]), f"row {cell['row']}", cell["column"])
-            hit(
-                cell["probability"],
-                text(cell["reading"]),
-                image(archive().image(cell["cell_id"]), cell["reading"]) + place,
-            )
-        action.button("More like this", key=f"like {cell['cell_id']}", on_click=_choose, args=(cell["cell_id"],))
+        return message("Type some words, or choose a picture." if pressed else None)
+    message(fonds.note(cells))
+    pictures, query = archive().images(cells["cell_id"].to_pylist()).to_pylist(), like or words
+    hits = [cell | picture for cell, picture in zip(cells.to_pylist(), pictures, strict=True)]
+    return actions.show("cells", cells=hits, example=example, query=query, said=actions.verdicts(query))

@@ -1,55 +1,85 @@
 """Find a person."""
 
-from typing import Any
+from collections import defaultdict
 
 import streamlit as st
 
-from fonds.dashboards.widgets import HITS, archive, aside, has_sheets, hit, image, note_of, scope_fields, text
+import fonds
+from fonds.dashboards import actions
+from fonds.dashboards.widgets import (
+    SCOPE,
+    archive,
+    asked,
+    count_search,
+    heading,
+    inputs,
+    message,
+    nothing_yet,
+    render,
+    search_button,
+    title,
+)
 
-_SHOWN = ("name", "relation", "sex", "race", "age", "marital_status", "birthplace", "occupation", "industry")
-# Each input's label, its example, and the column that the sheets must have for it.
-_INPUTS = {
-    "name": ("Name", "Either order; initials are fine", "name"),
-    "age": ("Age or year of birth", "about 30, 25-35, born 1910", "age"),
-    "birthplace": ("Birthplace", "A state or a country", "birthplace"),
-    "living_with": ("Living with", "Another name", "name"),
+HITS = 20
+_USUAL = ("name", "relation", "sex", "race", "age", "marital_status", "birthplace", "occupation", "industry")
+_LABELS = {"name": "Name", "age": "Age or year of birth", "birthplace": "Birthplace", "living_with": "Living with"}
+_HINTS = {"name": "Either order; initials will do", "age": "about 30, 25-35, born 1910"}
+_HINTS |= {"birthplace": "A state or a country", "living_with": "Another name"}
+_STEPS = {
+    "1. Give what you know": "A name is enough. An age, a birthplace or a relative tells namesakes apart.",
+    "2. Read the handwriting": "The computer's readings are guesses, so each hit shows what the clerk wrote.",
+    "3. Say if it is right": "This is it, Not it and your corrections improve the search for everyone.",
 }
 
 
-def _person(person: dict[str, Any], shown: list[str], marked: list[str]) -> None:
-    facts = [person.get(column) for column in shown[1:]]
-    body = image(archive().image(person["person_id"], columns=shown, marked=marked), person[shown[0]])
-    body += f"<div>Read as: {text(*facts)}</div>" + aside(person["citation"])
-    if len(household := person["household"]) > 1:
-        members = "".join(f"<li>{text(member['name'], member['relation'], member['age'])}</li>" for member in household)
-        opened = " open" if person["probability"] > 0.5 else ""
-        body += f"<details{opened}><summary>Household</summary><ul>{members}</ul></details>"
-    hit(person["probability"], text(person[shown[0]] or f"Row {person['row']}"), body)
+def shown_columns() -> list[str]:
+    """Those that say most about a person. Another kind of form is shown by its first few."""
+    columns = archive().columns()
+    return [column for column in _USUAL if column in columns] or columns[:8]
+
+
+def _form() -> tuple[dict[str, str], bool]:
+    """The fields follow the forms that the lake holds, in the forms' order."""
+    columns = archive().columns()
+    main = {name: label for name, label in _LABELS.items() if name.replace("living_with", "name") in columns}
+    main = main or {name: heading(name) for name in columns[:4]}
+    rest = {name: heading(name) for name in columns if name not in main}
+    scope = {name: label for name, label in SCOPE.items() if name not in columns}
+    given = asked(fields := [*main, *rest, *scope])
+    # A form has dozens of columns, and each input costs the browser time: the unusual ones appear when chosen.
+    chosen = st.session_state.get("columns", [])
+    more = {name: label for name, label in rest.items() if name in (*_USUAL, *given, *chosen)}
+    with st.form("people", border=False):
+        inputs(main, _HINTS)
+        with st.expander("More columns, place and year", expanded=bool(chosen or set(given) - set(main))):
+            inputs(more, across=6)
+            inputs(scope, across=6)
+            left, right = st.columns([5, 1], vertical_alignment="bottom")
+            others = [name for name in rest if name not in _USUAL]
+            left.multiselect("Other columns of the form", others, key="columns", format_func=heading)
+            right.form_submit_button("Add fields", key="add")
+        return given, search_button([name for name in fields if name in main | more | scope])
 
 
 def show() -> None:
-    st.title("Where is this person?")
-    st.caption("Nobody has transcribed these sheets. Give what you know; one wrong field does no harm.")
-    if not has_sheets():
-        return
-    columns = archive().columns()
-    inputs = {key: spec for key, spec in _INPUTS.items() if spec[2] in columns}
-    with st.form("people", border=False):
-        slots = st.columns(len(inputs)) if inputs else []
-        query = {
-            key: slot.text_input(label, placeholder=hint)
-            for (key, (label, hint, _)), slot in zip(inputs.items(), slots, strict=True)
-        }
-        with st.expander("Another column", expanded=not inputs):
-            left, right = st.columns(2)
-            other = left.selectbox("Column", [column for column in columns if column not in inputs])
-            query[other or ""] = right.text_input("It says")
-        scope = scope_fields()
-        asked = st.form_submit_button("Search", type="primary")
-    query = {key: value for key, value in query.items() if value.strip()}
-    if asked or query:
-        people = archive().rows(query, HITS, **scope)
-        note_of(people)
-        usual = [column for column in _SHOWN if column in columns] or columns[:8]
-        for person in people.to_pylist():
-            _person(person, list(dict.fromkeys([*usual, *(key for key in query if key in columns)])), list(query))
+    title(
+        "Where is this person?",
+        "Nobody has transcribed these sheets. Give what you know; one wrong field does no harm.",
+    )
+    if not (columns := archive().columns()):
+        return nothing_yet("handwritten sheets")
+    given, pressed = _form()
+    query = {name: value for name, value in given.items() if name in columns or name not in SCOPE}
+    if not query:
+        message("Give at least a name, or one column of the form." if pressed else None)
+        return render("steps", steps=_STEPS)
+    people = archive().rows(given, HITS)
+    count_search("person", ", ".join(query.values()), people)
+    message(fonds.note(people))
+    shown, pictures = [*shown_columns(), *query], defaultdict(list)
+    for picture in archive().images(people["person_id"].to_pylist(), columns=shown).to_pylist():
+        pictures[picture["of"]].append(picture)
+    said = actions.verdicts(query)
+    return actions.show(
+        "people", people=people.to_pylist(), pictures=pictures, first=shown[0], marked=query, query=query, said=said
+    )

@@ -1,83 +1,165 @@
-"""What the pages share. Streamlit renders most strings as Markdown, so records and queries go through `html`."""
+"""What the pages share.
+
+Streamlit renders most strings as Markdown, so records and queries are shown only through templates, which escape them.
+"""
 
 from base64 import b64encode
-from html import escape
+from collections.abc import Iterable, Mapping
+from functools import cache, partial
+from typing import Any, Literal
+from urllib.parse import urlencode
 
 import pyarrow as pa
 import streamlit as st
+from jinja2 import Environment, PackageLoader
 
 import fonds
 from fonds.archive import Archive
+from fonds.dashboards import access
+from fonds.paths import short_name
+from fonds.spreadsheets import to_csv, to_xlsx
 
-HITS = 10
-STYLE = """<style>
-.block-container { max-width: 72rem; padding-top: 4.5rem }
-.hit { display: flex; gap: 1rem; padding: .9rem 0 .2rem; border-top: 1px solid #e2d9c6 }
-.hit > div:last-child { min-width: 0; flex: 1; overflow-wrap: anywhere }
-.chance { flex: none; width: 3.6rem; font: 600 1.25rem Georgia, serif; color: #8a3b12 }
-.unlikely .chance, .aside { color: #6f6657 }
-.hit h4 { margin: 0; padding: 0; font-size: 1.15rem }
-.hit img { display: block; max-width: 100%; max-height: 62px; margin: .35rem 0; border: 1px solid #e2d9c6 }
-.hit ul { margin: .3rem 0 0; padding-left: 1.1rem }
-.hit summary { cursor: pointer }
-.aside { font-size: .88rem }
-.message { padding: .7rem 1rem; border-radius: .4rem; background: #f6e9c8 }
-</style>"""
+SCOPE = {"year": "Census year", "state": "State", "county": "County", "township": "Township"}
+SCOPE |= {"district": "District", "reel": "Reel"}
 
 
-@st.cache_resource(show_spinner=False)
+@cache
+def opened(*, staff: bool) -> Archive:
+    return fonds.open(staff=staff)
+
+
+def is_staff() -> bool:
+    return access.is_staff(opened(staff=False).settings.staff)
+
+
 def archive() -> Archive:
-    return fonds.open()
+    """As the one who asks may see it."""
+    return opened(staff=is_staff())
 
 
-def text(*parts: object, between: str = " · ") -> str:
-    """The parts that are there, as HTML."""
-    return between.join(escape(str(part)) for part in parts if part)
+def chance(probability: float) -> str:
+    return ">99%" if probability > 0.99 else "<1%" if probability < 0.01 else f"{probability:.0%}"
 
 
-def message(words: str) -> None:
-    st.html(f'<div class="message" role="status">{text(words)}</div>')
+def amount(count: float | None, estimated: bool | None = False) -> str:
+    return "unknown" if count is None else f"{'≈ ' * bool(estimated)}{count:,.0f}"
 
 
-def note_of(answer: pa.Table) -> None:
-    if note := fonds.note(answer):
-        message(note)
+def percent(share: float | None) -> str:
+    return "unknown" if share is None else "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
 
 
-def image(png: bytes, reading: str | None) -> str:
-    return f'<img src="data:image/png;base64,{b64encode(png).decode()}" alt="Handwriting: {text(reading)}">'
+def heading(column: str) -> str:
+    return column.replace("_", " ").capitalize()
 
 
-def hit(probability: float, title: str, body: str) -> None:
-    """`title` and `body` are HTML."""
-    chance = ">99%" if probability > 0.99 else "<1%" if probability < 0.01 else f"{probability:.0%}"
-    kind = "hit unlikely" if probability < 0.05 else "hit"
-    st.html(f'<div class="{kind}"><div class="chance">{text(chance)}</div><div><h4>{title}</h4>{body}</div></div>')
+def container(row: Mapping[str, Any]) -> str:
+    """`Box 3`, `Reel 1`, or what to say where the records name none."""
+    kind = row.get("kind") or "box"
+    return "No box given" if kind == "unknown" else f"Box {row['box']}" if kind == "box" else str(row["box"])
 
 
-def aside(*parts: object) -> str:
-    return f'<div class="aside">{text(*parts)}</div>'
+def dotted(parts: Iterable[object], between: str = " · ") -> str:
+    return between.join(str(part) for part in parts if part)
 
 
-def scope_fields() -> dict[str, str]:
-    """Inputs that narrow a search of the sheets."""
-    labels = {
-        "year": "Census year",
-        "state": "State",
-        "county": "County",
-        "township": "Township",
-        "district": "District",
-        "reel": "Reel",
-    }
-    with st.expander("Narrow by year, place or reel"):
-        typed = {
-            name: slot.text_input(label)
-            for (name, label), slot in zip(labels.items(), st.columns(len(labels)), strict=True)
-        }
-    return {name: value for name, value in typed.items() if value.strip()}
+def link(page: str, /, **parameters: object) -> str:
+    return f"{page}?{urlencode({name: value for name, value in parameters.items() if value})}"
 
 
-def has_sheets() -> bool:
-    if not archive().columns():
-        message("There are no sheets to search yet. Add some with: fonds ingest FOLDER --form auto")
-    return bool(archive().columns())
+_templates = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+_templates.globals |= {"link": link, "container": container}
+_templates.filters |= {"chance": chance, "amount": amount, "percent": percent, "heading": heading}
+_templates.filters |= {
+    "short_name": short_name,
+    "jpeg": lambda data: f"data:image/jpeg;base64,{b64encode(data).decode()}",
+    "dotted": dotted,
+}
+_templates.tests["web"] = lambda url: bool(url) and url.lower().startswith(("https://", "http://"))
+
+
+def html_of(template: str, /, **values: Any) -> str:
+    return _templates.get_template(f"{template}.html").render(**values)
+
+
+def render(template: str, /, **values: Any) -> None:
+    """For what has nothing to click. `actions.show` is for the rest."""
+    st.html(html_of(template, **values))
+
+
+def message(words: str | None) -> None:
+    if words:
+        render("message", words=words)
+
+
+def title(question: str, explanation: str) -> None:
+    st.title(question, anchor=False)
+    render("lead", words=explanation)
+
+
+def figures(*shown: tuple[str, str, str]) -> None:
+    """Each is a label, a value and a remark."""
+    render("figures", figures=shown)
+
+
+def nothing_yet(what: str) -> None:
+    advice = "Add some on the Import page, or with: fonds ingest FOLDER" if is_staff() else "Please ask the staff."
+    message(f"There are no {what} here yet. {advice}")
+
+
+def asked(fields: Iterable[str]) -> dict[str, str]:
+    """What the link asks for. The inputs whose keys are `field.NAME` follow it, so that any search can be shared."""
+    given = {name: st.query_params.get(name, "") for name in fields}
+    moved, st.session_state["asked"] = st.session_state.get("asked") != given, given
+    for name, value in given.items():
+        if moved or f"field.{name}" not in st.session_state:
+            st.session_state[f"field.{name}"] = value
+    return {name: value.strip() for name, value in given.items() if value.strip()}
+
+
+def page_number(pages: int) -> int:
+    given = st.query_params.get("page", "")
+    return min(max(int(given), 1), pages) if given.isdecimal() and len(given) < 10 else 1
+
+
+def search_button(fields: Iterable[str]) -> bool:
+    """It writes the inputs into the link."""
+
+    def write() -> None:
+        typed = {name: st.session_state.get(f"field.{name}") for name in fields}
+        st.query_params.from_dict({name: value for name, value in typed.items() if value})
+
+    return st.form_submit_button("Search", type="primary", on_click=write)
+
+
+def inputs(labels: Mapping[str, str], hints: Mapping[str, str] = {}, across: int = 4) -> None:
+    slots = [slot for n in range(0, len(labels), across) for slot in st.columns(min(across, len(labels)))]
+    for (name, label), slot in zip(labels.items(), slots, strict=False):
+        slot.text_input(label, key=f"field.{name}", placeholder=hints.get(name), autocomplete="off")
+
+
+def count_search(kind: Literal["box", "person", "cell"], query: str, answer: pa.Table) -> None:
+    """Once, however often the page is drawn again."""
+    if not is_staff() and st.session_state.get("counted") != (kind, query):
+        st.session_state["counted"] = kind, query
+        archive().count_search(kind, query, answer)
+
+
+def table(rows: pa.Table, placeholder: str = "unknown", **options: Any) -> Any:
+    """Ids are shown as text: a browser's numbers would round them."""
+    columns = [
+        column.cast(pa.string()) if name.endswith("_id") else column
+        for name, column in zip(rows.column_names, rows.columns, strict=True)
+    ]
+    return st.dataframe(pa.table(columns, rows.column_names), hide_index=True, placeholder=placeholder, **options)
+
+
+def downloads(rows: pa.Table, name: str, label: str = "Download") -> None:
+    for suffix, written in (("csv", to_csv), ("xlsx", to_xlsx)):
+        st.download_button(
+            f"{label} {suffix.upper()}",
+            partial(written, rows),
+            f"{name}.{suffix}",
+            key=f"{name}.{suffix}",
+            on_click="ignore",
+        )

@@ -129,6 +129,15 @@ FULL JOIN (
 ) USING (collection)
 """
 
+_TOTAL = """
+SELECT count(*) AS collections, sum(boxes)::BIGINT AS boxes, sum(boxes_unscanned)::BIGINT AS boxes_unscanned,
+       sum(boxes_unmeasured) FILTER (held_from IS DISTINCT FROM 'totals')::BIGINT AS boxes_unmeasured,
+       sum(held_pages)::BIGINT AS held_pages, bool_or(held_estimated) AS held_estimated,
+       sum(digitized_pages)::BIGINT AS digitized_pages, bool_or(digitized_estimated) AS digitized_estimated,
+       sum(share * held_pages) / sum(held_pages) FILTER (share IS NOT NULL) AS share
+FROM coverage_collections
+"""
+
 # A box's pages are shared among its folders, and a folder's among its years. Year is null for what is undated.
 _YEARS = """
 WITH parts AS (
@@ -253,10 +262,13 @@ VIEWS = {
     "coverage": _BOXES,
     "coverage_series": _summed("collection, series"),
     "coverage_collections": _COLLECTIONS,
+    "coverage_total": _TOTAL,
     "coverage_years": _YEARS,
     "coverage_curve": _CURVE,
     "unscanned_boxes": "SELECT collection, series, box, label, location, folders, held_pages, held_estimated, "
     f"visibility, kind, box_id FROM coverage WHERE NOT has_scans AND {_PLACED}",
+    "scanning_pace": _PACE,
+    "scanning_forecast": _FORECAST,
     "coverage_columns": _COLUMNS,
     "coverage_reels": _REELS,
     "feedback_review": _REVIEW,

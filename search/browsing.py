@@ -24,9 +24,11 @@ def _in_order(table: pa.Table, column: str) -> pa.Table:
 
 @per_release
 def reels_of(view: View) -> pa.Table:
-    wanted = [("sheet_id", "count"), ("year", "distinct"), ("state", "distinct")]
-    reels = sheets_of(view).table.group_by("reel").aggregate(wanted)
+    """Each reel's `sheet_id` is that of the sheet whose file sorts first."""
+    wanted = [("sheet_id", "count"), ("sheet_id", "first"), ("year", "distinct"), ("state", "distinct")]
+    reels = sheets_of(view).table.sort_by("file").group_by("reel", use_threads=False).aggregate(wanted)
     names = {"reel": "reel", "sheet_id_count": "sheets", "year_distinct": "years", "state_distinct": "states"}
+    names |= {"sheet_id_first": "sheet_id"}
     return _in_order(reels.select([*names]).rename_columns(names), "reel")
 
 

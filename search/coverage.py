@@ -9,10 +9,11 @@ from fonds.lake.sql import run_sql
 from fonds.search.view import View
 
 By = Literal[
-    "collection", "series", "box", "year", "curve", "unscanned", "pace", "forecast", "reel", "column", "missed"
+    "total", "collection", "series", "box", "year", "curve", "unscanned", "pace", "forecast", "reel", "column", "missed"
 ]
 # Each one's view, and its order.
 SOURCES: dict[By, tuple[str, str]] = {
+    "total": ("coverage_total", "1"),
     "collection": ("coverage_collections", "collection"),
     "series": ("coverage_series", "collection, series"),
     "box": ("coverage", "collection, documents DESC, box"),

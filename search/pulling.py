@@ -1,5 +1,6 @@
 """A pull list: the boxes that a reader wants brought, with what their call slips need."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -15,6 +16,7 @@ from fonds.search.view import View, per_release
 
 MOST_PICKS, _DEPTH = 100, 50
 _SLIP = ("repository", "collection", *CALL_SLIP, "series", "kind", "box", "label", "date", "location", "barcode")
+_DOCUMENT = ("document_id", "collection", "box", "folder", "document", "title", "date", "url", "scanned_pages")
 _LIST = pa.schema(
     dict.fromkeys((*_SLIP, "access", "restriction", "query"), pa.string())
     | {"probability": pa.float64(), "list_probability": pa.float64(), "likely_folders": pa.string()}
@@ -71,6 +73,14 @@ def pull_list(view: View, picks: Iterable[Mapping[str, Any]]) -> pa.Table:
         )
     rows = [row | {"list_probability": chances.get(pick["search"])} for row, pick in zip(rows, wanted, strict=True)]
     return pa.Table.from_pylist(rows, _LIST)
+
+
+def document_of(view: View, document_id: object) -> Row:
+    wanted = str(document_id)
+    known = re.fullmatch(r"-?[0-9]{1,19}", wanted) and abs(int(wanted)) < 2**63
+    if not (found := known and view.rows("documents", _DOCUMENT, among("document_id", [int(wanted)]) & view.readable)):
+        raise BadInputError(f"There is no document {wanted[:40]}.")
+    return found[0]
 
 
 @per_release

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 
+import duckdb
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,7 +12,6 @@ from hypothesis import strategies as st
 import fonds
 from fonds.lake import guarded
 from fonds.lake.schema import RELEASED
-from fonds.lake.sql import session
 from fonds.lake.views import VIEWS
 from fonds.models.planning import Folder, plan
 from tests.support import one, run
@@ -83,11 +83,11 @@ def test_counts_estimates_and_what_is_unknown_are_told_apart(archive):
     ],
 )
 def test_extents_become_pages(extent, pages):
-    with session() as opened:
-        rows = opened.database.from_arrow(RELEASED["containers"].empty_table())
+    with duckdb.connect() as database:
+        rows = database.from_arrow(RELEASED["containers"].empty_table())
         rows.create("containers")
-        opened.database.execute("INSERT INTO containers (extent) VALUES (?)", [extent])
-        assert opened.database.sql(f"SELECT held_pages FROM ({VIEWS['container_sizes']})").fetchall() == [(pages,)]
+        database.execute("INSERT INTO containers (extent) VALUES (?)", [extent])
+        assert database.sql(f"SELECT held_pages FROM ({VIEWS['container_sizes']})").fetchall() == [(pages,)]
 
 
 def test_every_view_runs_on_an_empty_lake_and_a_full_one(demo, tmp_path):

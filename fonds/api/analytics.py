@@ -15,7 +15,7 @@ class Analytics(Opened):
     def coverage(self, by: "By" = "collection", *, collection: str | None = None) -> pa.Table:
         """What is held and what is digitized or read. Counts that nobody knows are null.
 
-        `by` is collection, series, box, year, curve, unscanned, pace, forecast, reel, column or missed.
+        `by` is total, collection, series, box, year, curve, unscanned, pace, forecast, reel, column or missed.
         """
         from fonds.search.coverage import coverage
 
@@ -32,6 +32,12 @@ class Analytics(Opened):
         from fonds.search.pulling import collections_of
 
         return collections_of(self._newest())
+
+    def document(self, document_id: int | str) -> dict[str, Any]:
+        """A document's title, date, place, link and count of `scanned_pages`."""
+        from fonds.search.pulling import document_of
+
+        return document_of(self._newest(), document_id)
 
     def pull_list(self, picks: Iterable[Mapping[str, Any]]) -> pa.Table:
         """Call slips. A pick has a `box_id`, and the `query`, `year` and `collection` that it was found by.

@@ -51,21 +51,21 @@ class Sheets(Feedback):
 
         return picture(self._newest(), checked_id(identifier), columns, marked)
 
-    def images(self, identifiers: Iterable[int], *, columns: Sequence[str] | None = None) -> pa.Table:
+    def images(self, identifiers: Iterable[int | str], *, columns: Sequence[str] | None = None) -> pa.Table:
         """JPEGs of many cells, or of `columns` of many people's rows: `of` whom, `cell_id`, `column` and `image`."""
         from fonds.search.grids import checked_id
         from fonds.search.images import pictures
 
         return pictures(self._newest(), [*map(checked_id, identifiers)], columns)
 
-    def sheet_image(self, identifier: int, size: int = 2800) -> bytes:
+    def sheet_image(self, identifier: int | str, size: int = 2800) -> bytes:
         """A JPEG of a whole sheet, at most `size` pixels long. Given a person_id or a cell_id, it marks the row."""
         from fonds.search.grids import checked_id
         from fonds.search.images import sheet_picture
 
         return sheet_picture(self._newest(), checked_id(identifier), size)
 
-    def sheet(self, identifier: int) -> dict[str, Any]:
+    def sheet(self, identifier: int | str) -> dict[str, Any]:
         """The sheet of a sheet_id, person_id or cell_id: its heading, its `people`, the sheet_ids `before` and `after`
         it on its reel, and the `cells` of the row."""
         from fonds.search.browsing import sheet_of
@@ -84,6 +84,12 @@ class Sheets(Feedback):
         from fonds.search.browsing import sheets_in
 
         return sheets_in(self._newest(), reel)
+
+    def forms(self) -> list[str]:
+        """The names of the forms that fonds ships."""
+        from fonds.models.forms.template import shipped_templates
+
+        return list(shipped_templates())
 
     def columns(self) -> list[str]:
         """The columns of the sheets that can be searched, in the order of their forms."""

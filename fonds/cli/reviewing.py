@@ -13,7 +13,7 @@ feedback = typer.Typer(no_args_is_help=True, help="List, approve and undo what r
 commands.add_typer(feedback, name="feedback")
 Collection = Annotated[str | None, typer.Option(help="This collection alone.")]
 Ids = Annotated[list[str], typer.Argument(help="As `fonds feedback list` prints them.")]
-_KINDS = "collection, series, box, year, curve, unscanned, pace, forecast, reel, column or missed"
+_KINDS = "total, collection, series, box, year, curve, unscanned, pace, forecast, reel, column or missed"
 
 
 def _amounts(row: Row) -> Row:

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
@@ -16,33 +15,20 @@ from fonds.cli.searching import brief_box, brief_person
 
 commands = typer.Typer()
 DEMO = Path("fonds-demo")
-# By default Streamlit listens on every interface, sends usage statistics and shows tracebacks.
-_STREAMLIT = {
-    "server.address": "127.0.0.1",
-    "server.showEmailPrompt": "false",
-    "server.fileWatcherType": "none",
-    "server.maxUploadSize": "20",
-    "browser.gatherUsageStats": "false",
-    "client.showErrorDetails": "none",
-    "client.toolbarMode": "minimal",
-    "theme.base": "light",
-    "theme.primaryColor": "#8a3b12",
-    "theme.backgroundColor": "#fdfbf7",
-    "theme.secondaryBackgroundColor": "#f1ebdf",
-    "theme.headingFont": "serif",
-}
 
 
 @commands.command()
-def dashboard(lake: Lake = None, port: Port = None, browser: Browser = True) -> None:
-    """Serve the dashboard to this machine. It shows public records only."""
-    options = (
-        _STREAMLIT | ({"server.port": str(port)} if port else {}) | ({} if browser else {"server.headless": "true"})
-    )
+def dashboard(
+    lake: Lake = None,
+    port: Port = None,
+    browser: Browser = True,
+    host: Annotated[str, typer.Option(help="The address to listen on. Put TLS in front of any other.")] = "127.0.0.1",
+) -> None:
+    """Serve the dashboard. Everyone is a visitor, except through the staff link that it prints."""
     environment = os.environ | {"FONDS_LAKE": fonds.open(lake).url}
-    command = [sys.executable, "-P", "-m", "streamlit", "run", str(files("fonds.dashboards") / "app.py")]
+    command = [sys.executable, "-P", "-m", "fonds.dashboards", host, str(port or ""), "browser" * browser]
     sys.stdout.flush()
-    os.execve(sys.executable, command + [f"--{name}={value}" for name, value in options.items()], environment)
+    os.execve(sys.executable, command, environment)
 
 
 @commands.command()
@@ -58,7 +44,7 @@ def demo(
     archive = fonds.open(lake)
     if archive.sql("SELECT 1 FROM files WHERE NOT contains(file, ?) LIMIT 1", [f"/{DEMO}/"]):
         raise fonds.FondsError(f"{archive.url} holds real records, and the demo's are invented. Give another --lake.")
-    report = ingested(archive, invent(DEMO), form="us-1940")
+    report = ingested(archive, invent(DEMO, typed=True), form="us-1940")
     print(f"Every person and document here is invented. {report}")
     if not report.ok:
         raise typer.Exit(1)

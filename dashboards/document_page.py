@@ -1,0 +1,12 @@
+"""A scanned page of a document."""
+
+import streamlit as st
+
+from fonds.dashboards import actions
+from fonds.dashboards.widgets import archive, page_number
+
+
+def show() -> None:
+    found = archive().document(st.query_params.get("id", ""))
+    page = page_number(found["scanned_pages"] or 1)
+    actions.show("document", found=found, page=page, image=archive().page(found["document_id"], page, 2000))
