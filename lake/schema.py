@@ -18,6 +18,7 @@ INVENTORY_COLUMNS = (
     *("folder_note", "location", "barcode", "restricted", "extent", "document", "title", "date", "people"),
     *("pages", "text", "file", "url", *CALL_SLIP),
 )
+CONTENTS = ("note", "items", "url")  # what the public is not shown of a restricted container
 UNPLACED = "not given"  # the box of what its source puts in none
 BETWEEN_SERIES, BETWEEN_FILES = " > ", "\n"
 
@@ -135,6 +136,7 @@ RELEASED = {
         **_texts("location", "barcode", "extent", "restriction", "kind", *CALL_SLIP, "url", "access_note"),
         pages=_COUNT,
         items=pa.list_(_TEXT),
+        position=_COUNT,
         **_YEARS,
     ),
     "documents": _sourced(

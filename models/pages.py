@@ -38,7 +38,9 @@ def _text_layer(page: Any) -> tuple[str, bool]:
 
     lines = page.get_textpage().get_text_bounded().replace("\x02", "").replace("\0", "").splitlines()
     text = "\n".join(filter(None, (" ".join(line.split()) for line in lines)))
-    if (letters := sum(map(str.isalnum, text))) >= _STAMP:
+    modes = (raw.FPDFTextObj_GetTextRenderMode(each) for each in page.get_objects([raw.FPDF_PAGEOBJ_TEXT]))
+    # Text that is not drawn is someone's OCR.
+    if (letters := sum(map(str.isalnum, text))) >= _STAMP or (letters and raw.FPDF_TEXTRENDERMODE_INVISIBLE in modes):
         return text, True
     pictures = (each.get_bounds() for each in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
     covered, (width, height) = sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in pictures), page.get_size()

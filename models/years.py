@@ -1,6 +1,7 @@
 """Years, out of dates as people spell them."""
 
 import re
+from functools import lru_cache
 
 Span = tuple[int, int]
 _DECADE = re.compile(r"\b(1[5-9]\d|20\d)(?:0's\b|[?xXu](?!\w)|-(?=[\]?]))")  # 1920's, 192? and [192-]
@@ -15,6 +16,7 @@ def _abbreviated_end(first: int, digits: int) -> int:
     return first + years_on if digits > 12 or years_on <= 12 else first
 
 
+@lru_cache(maxsize=4096)
 def years_in(text: str) -> Span | None:
     """The first and last year named, whichever way the rest of the date is spelled."""
     text = _DECADE.sub(r"\g<1>0s", text)

@@ -15,7 +15,7 @@ from fonds.lake.snapshot import Row, Snapshot, among
 from fonds.models.years import years_in
 from fonds.pipelines.cluster import Cluster
 from fonds.pipelines.edges import edges_of
-from fonds.pipelines.identity import Key, box_keys, by_folder, id_of, is_document
+from fonds.pipelines.identity import Key, box_keys, by_folder, id_of, in_shelf_order, is_document
 from fonds.pipelines.overrides import apply_overrides, removed_collections
 from fonds.pipelines.restrictions import spread
 from fonds.pipelines.scan_entries import scans_of, with_scans
@@ -102,6 +102,8 @@ def _shared_series(entries: Sequence[Row]) -> str | None:
 
 def _documents(entries: Sequence[Row], container: Row, key: Key, imposed: Visibility) -> Iterator[Row]:
     """Two files that list one document make one row. Two rows of one file are two documents."""
+    if not any(map(is_document, entries)):
+        return
     same, seen = defaultdict[Key, list[Row]](list), Counter[Key]()
     for entry in filter(is_document, entries):
         name = entry["document_file"] if entry.get("is_scan") else entry["document"] or entry["document_file"]
@@ -128,6 +130,7 @@ def _add_box(tables: Tables, key: Key, entries: list[Row]) -> None:
     box |= {column: _first(usable, column) for column in _OF_BOX}
     box |= _description([entry for entry in usable if not (entry["folder"] or entry["folder_label"])])
     box |= {"level": "box", "box": box["box"] or box["barcode"], "folder": None, "series": _shared_series(usable)}
+    box["kind"] = box["kind"] or "box"
     box["access_note"] = box["access_note"] or _first(usable[:1], "restricted")
     box["container_id"] = box["box_id"] = id_of(key)
     tables["documents"] += _documents(loose, box, key, imposed)
@@ -156,6 +159,9 @@ def catalogue(entries: list[Row], scans: Sequence[Row] = (), overrides: Sequence
     tables: Tables = {"containers": [], "documents": []}
     for key, inside in boxes.items():
         _add_box(tables, key, inside)
+    tables["containers"] = in_shelf_order(tables["containers"])
+    for position, container in enumerate(tables["containers"], 1):
+        container["position"] = position
     return tables
 
 

@@ -4,8 +4,9 @@ A box is its barcode, or else its collection, kind and number, with its series w
 """
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 
 from natsort import natsort_key, natsorted
 
@@ -13,6 +14,7 @@ from fonds.lake.schema import BETWEEN_SERIES, UNPLACED
 from fonds.lake.snapshot import Row
 
 Key = tuple[str, ...]
+_natural = lru_cache(maxsize=4096)(natsort_key)  # box 2 comes before box 10
 
 
 def id_of(key: Key) -> int:
@@ -102,3 +104,23 @@ def box_keys(entries: Sequence[Row]) -> list[Key]:
         ("barcode", entry["collection"], barcode) if (barcode := entry["barcode"] or known.get(key)) else key
         for entry, key in zip(entries, keys, strict=True)
     ]
+
+
+def in_shelf_order(containers: list[Row]) -> list[Row]:
+    """By box and folder. Where two boxes have one number, the numbering restarts, and series come first."""
+    boxes = [row for row in containers if row["level"] == "box"]
+    numbers = Counter((box["collection"], box["box"]) for box in boxes)
+    restarting = {collection for (collection, _), count in numbers.items() if count > 1}
+    place = {
+        box["box_id"]: (
+            box["collection"],
+            _natural((box["series"] or "") * (box["collection"] in restarting)),
+            _natural(box["box"]),
+            box["box_id"],
+        )
+        for box in boxes
+    }
+    return sorted(
+        containers,
+        key=lambda c: (place[c["box_id"]], _natural(c["folder"] or ""), c["label"] or "", c["container_id"]),
+    )

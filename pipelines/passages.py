@@ -1,7 +1,7 @@
 """Lay the catalogue out as the passages that the box ranking reads, for the public or for staff."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,16 +9,16 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from natsort import natsort_key
 
-from fonds.lake.schema import SHOWN
+from fonds.lake.schema import CONTENTS, SHOWN
 from fonds.lake.snapshot import LISTED, PUBLIC, Row, Snapshot
 from fonds.models.boxes.holdings import BODY, LABEL, TITLE, Passages, Shelving
 from fonds.models.boxes.mix import choose_titles
 from fonds.models.boxes.terms import Numbers, spaced
 from fonds.models.years import years_in
+from fonds.pipelines.identity import in_shelf_order
 
-_EXCERPT = 300
+_EXCERPT, _EMPTIED = 300, dict.fromkeys(CONTENTS)
 Links = dict[int, dict[str, list[str]]]  # each document's years and entities
 
 
@@ -84,11 +84,9 @@ def _joined(*parts: str | None) -> str:
     return ". ".join(dict.fromkeys(filter(None, parts)))
 
 
-def _of_folder(folder: Row, staff: bool, filled: bool) -> list[Passage]:
-    """A restricted container is listed by its label, and its note is withheld."""
+def _of_folder(folder: Row, filled: bool) -> list[Passage]:
     label = folder["label"] if folder["level"] == "folder" else None
-    is_open = staff or folder["visibility"] == "public"
-    note, items = (folder["note"], folder["items"] or []) if is_open else (None, [])
+    note, items = folder["note"], folder["items"] or []
     # Every container can be found by something, if only by its series or its collection.
     text = _joined(label and spaced(label), note, folder["series"]) or ("" if filled else folder["collection"])
     years = (folder["first_year"], folder["last_year"]) if folder["first_year"] else years_in(label or "")
@@ -116,26 +114,6 @@ def _numbered(folders: list[Row], key: Callable[[Row], Hashable]) -> Numbers:
     return np.array([numbers.setdefault(each, len(numbers)) for each in keys], np.int32)
 
 
-def _in_shelf_order(containers: list[Row]) -> list[Row]:
-    """By box and folder. Where two boxes have one number, the numbering restarts, and series come first."""
-    boxes = [row for row in containers if row["level"] == "box"]
-    numbers = Counter((box["collection"], box["box"]) for box in boxes)
-    restarting = {collection for (collection, _), count in numbers.items() if count > 1}
-    place = {
-        box["box_id"]: (
-            box["collection"],
-            natsort_key((box["series"] or "") * (box["collection"] in restarting)),
-            natsort_key(box["box"]),
-            box["box_id"],
-        )
-        for box in boxes
-    }
-    return sorted(
-        containers,
-        key=lambda c: (place[c["box_id"]], natsort_key(c["folder"] or ""), c["label"] or "", c["container_id"]),
-    )
-
-
 def links_of(edges: Iterable[Row]) -> Links:
     links: Links = defaultdict(lambda: defaultdict(list))
     for edge in edges:
@@ -146,7 +124,8 @@ def links_of(edges: Iterable[Row]) -> Links:
 def lay_out(
     containers: list[Row], documents: list[Row], links: Links, summary: Callable[[str], str], *, staff: bool = False
 ) -> Shelf:
-    containers = _in_shelf_order([c if staff or c["visibility"] == "public" else c | {"url": None} for c in containers])
+    # A restricted container is listed by its label alone.
+    containers = in_shelf_order([c if staff or c["visibility"] == "public" else c | _EMPTIED for c in containers])
     inside = defaultdict[int, list[Passage]](list)
     for document in sorted(documents, key=lambda row: row["document_id"]):
         inside[document["container_id"]] += _of_document(document, links.get(document["document_id"], {}), summary)
@@ -158,7 +137,7 @@ def lay_out(
         for c in containers
         if c["level"] == "folder" or c["box_id"] not in divided or c["box_id"] in inside or c["note"]
     ]
-    held = [_of_folder(f, staff, f["container_id"] in inside) + inside.get(f["container_id"], []) for f in folders]
+    held = [_of_folder(f, f["container_id"] in inside) + inside.get(f["container_id"], []) for f in folders]
     listed, box_number = [passage for own in held for passage in own], {box["box_id"]: n for n, box in enumerate(boxes)}
     shelving = Shelving(
         box=np.array([box_number[folder["box_id"]] for folder in folders], np.int32),

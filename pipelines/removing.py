@@ -82,7 +82,12 @@ def remove(
                 raise BadInputError(
                     f"No file, folder, reel or collection in the lake is named {os.fspath(name)}. Nothing was removed."
                 )
-            removed |= files | (_files_of(draft, before, str(name), purging=erase) if is_collection else set())
+            theirs = _files_of(draft, before, str(name), purging=erase) if is_collection else set()
+            if files and theirs and files.isdisjoint(theirs):
+                raise BadInputError(
+                    f"{name} is a collection, and the folder of {min(files)}. Give whole paths. Nothing was removed."
+                )
+            removed |= files | theirs
             collections.update([str(name)] * is_collection)
         if not (removed := _with_companions(before, removed)) and not collections:
             return []

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from fonds.errors import BadInputError, naming
-from fonds.lake.schema import RELEASED
+from fonds.lake.schema import CONTENTS, RELEASED
 from fonds.lake.snapshot import LISTED, PUBLIC, dataset_of
 from fonds.lake.sql import NAMES, run_sql
 from fonds.search.view import View
@@ -22,7 +22,6 @@ PAGE_XML = "page-xml"
 _SUFFIXES = (".csv", ".xlsx", ".parquet")
 # The rows of the others may hold what some other file, or staff, have withheld.
 _FOR_ALL = ("containers", "documents", "edges", "totals", "scans", "sheets", "headings", "cells", "people")
-_CONTENTS = ("note", "items", "url")  # of a restricted container
 
 
 def _rows(view: View, name: str) -> pa.RecordBatchReader:
@@ -36,9 +35,7 @@ def _rows(view: View, name: str) -> pa.RecordBatchReader:
         return run_sql(view, f"SELECT * FROM {name}").to_reader()
     columns, where = {field.name: pc.field(field.name) for field in RELEASED[name]}, view.readable
     if name == "containers" and not view.staff:
-        withheld = {
-            c: pc.if_else(PUBLIC, pc.field(c), pa.scalar(None, RELEASED[name].field(c).type)) for c in _CONTENTS
-        }
+        withheld = {c: pc.if_else(PUBLIC, pc.field(c), pa.scalar(None, RELEASED[name].field(c).type)) for c in CONTENTS}
         columns, where = columns | withheld, LISTED
     return (
         dataset_of(view.storage, view.parts(name), RELEASED[name])

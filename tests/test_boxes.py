@@ -1,11 +1,15 @@
 import json
 
+import bm25s
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import fonds
+from fonds.models.boxes.calibration import calibrated, fitted_shifts
 from fonds.models.boxes.mentions import normalised, people_in, year_in
+from fonds.models.boxes.terms import Bm25
 from tests.support import column, one
 
 FILES = {
@@ -163,3 +167,15 @@ def test_a_name_has_one_form(text):
 def test_a_date_is_taken_from_the_text_only_where_it_is_one():
     assert year_in("Cable 1750", "File 1999. Sent 3 March, 1962, in answer to 2/1/1961") == (1962, 1962)
     assert (year_in("Budget 1958", "room 1901"), year_in("Budget", "room 1901")) == ((1958, 1958), None)
+
+
+def test_words_are_scored_as_bm25s_scores_them():
+    texts = [np.random.default_rng(n).integers(0, 30, n % 9).tolist() for n in range(1, 40)]
+    (peer := bm25s.BM25(k1=1.2, b=0.75)).index([[*map(str, text)] for text in texts], show_progress=False)
+    assert np.allclose(Bm25.of(texts, 30).scores({3: 1, 7: 2}), peer.get_scores(["3", "7", "7"]), atol=1e-5)
+
+
+def test_calibration_moves_the_first_box_towards_its_record_and_keeps_the_order():
+    shifts = fitted_shifts(np.full(400, 0.88), np.arange(400) % 2, np.ones(400))
+    shares = calibrated(np.log([0.88, 0.06, 0.04, 0.02]), 1, shifts)
+    assert shares[0] < 0.65 and np.isclose(shares.sum(), 1) and list(shares) == sorted(shares, reverse=True)

@@ -91,7 +91,7 @@ def test_a_pdf_says_which_pages_need_ocr_or_why_it_cannot_be_read():
 
 
 def test_transcripts_give_their_words_in_reading_order():
-    hocr = "<html><div class='ocr_page'><span class='ocr_line'><span class='ocrx_word'>Old</span><span class='ocrx_word'><b>mill</b>"
+    hocr = "<html><div class='ocr_page'><p class='ocr_line'><i class='ocrx_word'>Old</i><i class='ocrx_word'>mill"
     regions = "".join(
         f'<TextRegion id="{w}"><TextEquiv><Unicode>{w}</Unicode></TextEquiv></TextRegion>' for w in ("mill", "Old")
     )

@@ -73,6 +73,7 @@ def test_a_box_is_inherited_carried_forward_or_reached_by_its_id():
         "Vault",
     ]
     assert next(row["series"] for row in level(tables, "folder") if row["label"] == "D") == "Letters > C"
+    assert [row["box"] for row in level(aid(part("A", "box=10"), part("B", "box=2")), "box")] == ["2", "10"]
 
 
 def test_a_container_given_only_for_the_collection_holds_its_parts():
@@ -103,7 +104,7 @@ def test_nothing_internal_is_in_a_public_row():
     )
     shown = [row for row in tables["containers"] + tables["documents"] if row["visibility"] != "internal"]
     assert "secret" not in str(shown) and {row["box"] for row in shown} == {"1", "3"}
-    assert (visibilities(tables)["Wills"], shown[0]["note"]) == ("restricted", "Leases")
+    assert (visibilities(tables)["Wills"], shown[1]["note"]) == ("restricted", "Leases")
     assert {row["visibility"] for row in aid(part("Deeds", "box=1"), root=hidden)["containers"]} == {"internal"}
 
 
@@ -160,9 +161,10 @@ def test_a_collections_note_restricts_all_of_it_unless_it_says_where(note, close
 
 def test_ead3_gives_dates_extents_and_links():
     text = """<ead xmlns="http://ead3.archivists.org/schema/"><control><recordid>m7</recordid></control><archdesc><did>
-      <unittitle>Mill papers</unittitle></did><dsc><c01><did><unittitle>Ledger</unittitle><unitdatestructured><daterange>
-      <fromdate>1901</fromdate><todate>1905</todate></daterange></unitdatestructured><physdescstructured><quantity>2
-      </quantity><unittype>volumes</unittype></physdescstructured><container localtype="box">4</container>
+      <unittitle>Mill papers</unittitle></did><dsc><c01><did><unittitle>Ledger</unittitle><unitdatestructured>
+      <daterange><fromdate>1901</fromdate><todate>1905</todate></daterange></unitdatestructured>
+      <physdescstructured><quantity>2</quantity><unittype>volumes</unittype></physdescstructured>
+      <container localtype="box">4</container>
       <dao href="https://example.org/1"/></did></c01></dsc></archdesc></ead>"""
     (folder,), (document,) = level(tables := described(("aid.xml", text)), "folder"), tables["documents"]
     assert [folder[name] for name in ("box", "first_year", "last_year", "extent")] == ["4", 1901, 1905, "2 volumes"]
@@ -208,7 +210,7 @@ def test_catalog_records_keep_the_call_slip_and_a_bad_line_costs_that_line():
 
     text = "\n".join([record(1, 10, "Unrestricted"), '{"record": {"naId"', record(2, 20, "Restricted - Possibly")])
     assert [(p.severity, p.place) for p in contents_of("a.jsonl", text).problems] == [("rejected", "line 2")]
-    one, other = level(described(("a.jsonl", text)), "box")
+    one, other = sorted(level(described(("a.jsonl", text)), "box"), key=lambda box: box["naid"])
     assert [one[name] for name in ("repository", "record_group", "entry", "naid", "box")] == [
         "College Park",
         "59",

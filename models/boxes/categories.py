@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fonds.models.boxes.encoder import Embeddings
-from fonds.models.boxes.products import dot
+from fonds.models.boxes.products import chunks, dot
 from fonds.models.boxes.terms import Floats
 
 LABEL_WEIGHT = 0.3  # a folder's label is not written as documents are
@@ -27,13 +27,18 @@ class Categories:
 
         weights = np.where(is_label, LABEL_WEIGHT, 1).astype(np.float32)
         weights /= np.sqrt(np.maximum(np.bincount(category, weights) / 10, 1))[category]  # a full box must not rule
-        centre = weights @ edges / weights.sum()
-        centred, sizes = (edges - centre).astype(np.float32), np.bincount(category, weights, count)
-        targets = csr_array(
-            (weights / np.sqrt(sizes / 5 + 0.3)[category], (category, np.arange(len(edges)))), (count, len(edges))
-        )
-        spread = (centred.T * weights) @ centred + _STIFFNESS * np.eye(len(centre))
-        vectors = (_SHARPNESS * np.linalg.solve(spread, (targets @ centred).T).T).astype(np.float32, order="C")
+        pieces, sizes = chunks(len(edges)), np.bincount(category, weights, count)
+        centre = np.sum([weights[some] @ edges[some] for some in pieces], 0) / weights.sum()
+        shares = (weights / np.sqrt(sizes / 5 + 0.3)[category]).astype(np.float32)
+        spread, targets = _STIFFNESS * np.eye(len(centre)), np.zeros((count, len(centre)), np.float32)
+        for some in pieces:
+            centred, (own, places) = (
+                (edges[some] - centre).astype(np.float32),
+                np.unique(category[some], return_inverse=True),
+            )
+            spread += (centred.T * weights[some]) @ centred
+            targets[own] += csr_array((shares[some], (places, np.arange(len(places))))) @ centred
+        vectors = (_SHARPNESS * np.linalg.solve(spread, targets.T).T).astype(np.float32, order="C")
         return cls(vectors, -vectors @ centre.astype(np.float32))
 
     def scores(self, edges: Floats, categories: NDArray[np.integer] | slice = slice(None)) -> Floats:

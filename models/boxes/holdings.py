@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from fonds.models.boxes.categories import Categories
 from fonds.models.boxes.encoder import Embeddings
+from fonds.models.boxes.products import chunks
 from fonds.models.boxes.terms import Bm25, Floats, Numbers
 from fonds.models.years import Span
 
@@ -94,16 +95,23 @@ class Meanings:
         sums = np.array([vectors[kind == each].sum(0, np.float32) for each in KINDS])
         centres = (0.9 * sums / (np.bincount(kind, minlength=len(KINDS))[:, None] + 20)).astype(np.float32)
         asking = TITLE if (kind == TITLE).sum() >= 20 or not (kind == LABEL).any() else LABEL
-        centred, hubs = unit(vectors - centres[kind]), np.zeros(len(kind), np.float32)
         typical = np.random.default_rng(0).permutation(np.flatnonzero(kind == asking))[:_TYPICAL]
-        for start in range(0, len(kind) if len(typical) >= 20 else 0, 10_000):
-            near = centred[start : start + 10_000] @ centred[typical].T
-            near[box[start : start + 10_000, None] == box[typical]] = 0  # being like its own box is no fault
-            hubs[start : start + 10_000] = np.log(np.exp(10 * near).mean(1)) / 10
+        usual, shares = (
+            unit(vectors[typical] - centres[asking]),
+            1 / (np.bincount(group := len(KINDS) * box + kind)[group] + 1),
+        )
+        passages, hubs = np.empty(vectors.shape, np.int8), np.zeros(len(kind), np.float32)
+        totals = np.zeros((boxes, vectors.shape[1]), np.float32)
+        for some in chunks(len(kind)):
+            passages[some] = in_bytes(centred := unit(vectors[some] - centres[kind[some]]))
+            own, places = np.unique(box[some], return_inverse=True)
+            totals[own] += csr_array((shares[some].astype(np.float32), (places, np.arange(len(places))))) @ centred
+            if len(typical) >= 20:
+                near = centred @ usual.T
+                near[box[some, None] == box[typical]] = 0  # being like its own box is no fault
+                hubs[some] = np.log(np.exp(10 * near).mean(1)) / 10
         hubs -= (np.bincount(kind, hubs) / np.maximum(np.bincount(kind), 1))[kind]
-        shares = 1 / (np.bincount(group := len(KINDS) * box + kind)[group] + 1)
-        totals = csr_array((shares.astype(np.float32), (box, np.arange(len(box)))), (boxes, len(box))) @ centred
-        return cls(centres[asking], in_bytes(centred), hubs, in_bytes(totals))
+        return cls(centres[asking], passages, hubs, in_bytes(totals))
 
 
 @dataclass(frozen=True)

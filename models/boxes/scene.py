@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from fonds.models.boxes.holdings import KINDS, KINSHIPS, SCALE, Holdings, Kinship, Level
+from fonds.models.boxes.holdings import KINDS, KINSHIPS, LABEL, SCALE, Holdings, Kinship, Level
 from fonds.models.boxes.terms import Floats
 
 Places = NDArray[np.intp]
@@ -57,3 +57,12 @@ class Scene:
         years = self.holdings.passages.years[self.passages]
         first, last = (np.nan_to_num(years - FIRST_YEAR).clip(0, YEARS - 1).astype(np.intp)).T
         return first, last + 1, 1.0 - np.isnan(years[:, 0])
+
+    @cached_property
+    def like_dated(self) -> tuple[Places, Places]:
+        """Numbers that folders share if their labels have the same years; and if they are in the same box too."""
+        (first, after, _), labels = self.spans, np.flatnonzero(self.kind == LABEL)[::-1]
+        dates = np.zeros(self.sizes["folder"], np.intp)
+        dates[self.folder[labels]] = first[labels] * (YEARS + 1) + after[labels]
+        dates = np.unique(dates, return_inverse=True)[1]
+        return dates, np.unique(dates * len(self.boxes) + self.of_folder["box"], return_inverse=True)[1]

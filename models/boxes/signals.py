@@ -13,7 +13,7 @@ import numpy as np
 from fonds.models.boxes.holdings import BODY, LABEL, TITLE, Counted, Kinship, Level
 from fonds.models.boxes.products import dot
 from fonds.models.boxes.question import Question, Values
-from fonds.models.boxes.scene import Grouping
+from fonds.models.boxes.scene import Grouping, Places
 
 _SHELF = np.array([1, 1, 1, 0, 1, 1, 1]) / 6  # the boxes to either side
 _LEADERS = 20
@@ -52,14 +52,6 @@ def meaning(level: Level, kind: int, question: Question) -> Values:
     return _mean(question, level, kind, question.closeness)
 
 
-def timely_meaning(level: Level, kind: int, question: Question) -> Values:
-    """What is gained by counting only those of the asked years."""
-    if question.timeliness is None:
-        return np.zeros(question.scene.sizes[level])
-    timely = question.closeness * (question.timeliness + 1 - question.scene.spans[2])
-    return _mean(question, level, kind, timely) - meaning(level, kind, question)
-
-
 def drift(question: Question) -> Values:
     """How like the labels are on the whole. One label that fits says more where the others do not."""
     scene = question.scene
@@ -88,6 +80,34 @@ def dates(level: Level, kind: int, question: Question, *, asked: bool = True) ->
     if (timeliness := question.timeliness if asked else question.likely_timeliness) is None:
         return np.zeros(scene.sizes[level])
     return np.log((scene.totals(level, timeliness)[kind] + 0.3) / (scene.totals(level, scene.spans[2])[kind] + 0.3))
+
+
+def _timely_folders(question: Question, timeliness: Values) -> Values:
+    """A label often says only when a folder begins. The documents under like labels, above all in its box, say more."""
+    scene = question.scene
+    own, dated = scene.totals("folder", timeliness), scene.totals("folder", scene.spans[2])
+
+    def pooled(groups: Places) -> Values:
+        return np.array([np.bincount(groups, each[TITLE])[groups] for each in (own, dated)])
+
+    alike, alike_in_box = scene.like_dated
+    anywhere = pooled(alike)
+    expected = (anywhere[0] + 3 * (own[LABEL] + 0.1) / (dated[LABEL] + 0.1)) / (anywhere[1] + 3)
+    near = 0.3 * pooled(scene.of_folder["box"]) + 0.7 * pooled(alike_in_box) + [own[TITLE], dated[TITLE]]
+    return (near[0] + 1.5 * expected) / (near[1] + 1.5)
+
+
+def timely_folders(level: Level, question: Question) -> Values:
+    """For a box, each of its folders counts as far as it is thick and fits the question."""
+    scene = question.scene
+    if question.timeliness is None:
+        return np.zeros(scene.sizes[level])
+    timely = _timely_folders(question, question.timeliness)
+    if level == "box":
+        fit = (scene.totals("folder", question.relevance).sum(0) + 1) / (scene.counts["folder"].sum(0) + 1)
+        weights, box = fit * (scene.counts["folder"][TITLE] + 0.5), scene.of_folder["box"]
+        timely = np.bincount(box, weights * timely) / np.bincount(box, weights)
+    return np.log(timely + 0.02)
 
 
 def share(question: Question) -> Values:
@@ -144,39 +164,38 @@ class Signal:
 # These need nothing but the question.
 OWN = {
     "words": Signal(partial(words, "box"), 0.03, 0.06),
-    "outstanding words": Signal(outstanding_words, 0.38, 0.06),
-    "people": Signal(partial(words, "people"), 0.06, 0.06),
+    "outstanding words": Signal(outstanding_words, 0.37, 0.06),
+    "people": Signal(partial(words, "people"), 0.05, 0.06),
     "phrasing": Signal(phrasing, 0.03, 0.3),
-    "amount scanned": Signal(scanned, -0.29, 0.02),
-    "meaning of titles": Signal(partial(meaning, "box", TITLE), 0.13),
+    "amount scanned": Signal(scanned, -0.25, 0.02),
+    "meaning of titles": Signal(partial(meaning, "box", TITLE), 0.12),
     "meaning of texts": Signal(partial(meaning, "box", BODY), 0.03),
-    "meaning of labels": Signal(partial(meaning, "box", LABEL), 0.97),
-    "drift of labels": Signal(drift, -2.42),
+    "meaning of labels": Signal(partial(meaning, "box", LABEL), 0.99),
+    "drift of labels": Signal(drift, -2.46),
     "edgeformer": Signal(edgeformer, 0.13, 0.06),
-    "filing codes": Signal(partial(kin, "box", "code"), 0.35),
-    "subjects": Signal(partial(kin, "box", "subject"), 0.42),
-    "series": Signal(partial(kin, "box", "series"), 0.25),
-    "dates of documents": Signal(partial(dates, "box", TITLE), 0.62),
-    "dates of labels": Signal(partial(dates, "box", LABEL), 0.46),
-    "dates of like documents": Signal(partial(dates, "box", TITLE, asked=False), 0.23),
-    "timely titles": Signal(partial(timely_meaning, "box", TITLE), 0.17),
-    "timely labels": Signal(partial(timely_meaning, "box", LABEL), 0.14),
+    "filing codes": Signal(partial(kin, "box", "code"), 0.36),
+    "subjects": Signal(partial(kin, "box", "subject"), 0.44),
+    "series": Signal(partial(kin, "box", "series"), 0.24),
+    "dates of documents": Signal(partial(dates, "box", TITLE), 0.09),
+    "dates of labels": Signal(partial(dates, "box", LABEL), 0.29),
+    "dates of like documents": Signal(partial(dates, "box", TITLE, asked=False), 0.24),
+    "timely folders": Signal(partial(timely_folders, "box"), 0.87),
 }
 # These read `Question.lead`: for boxes that is from the signals above, and for folders from all those of boxes.
-NEIGHBOURS = {"boxes beside it": Signal(next_boxes, 0.33), "boxes like it": Signal(like_boxes, 0.3)}
+NEIGHBOURS = {"boxes beside it": Signal(next_boxes, 0.27), "boxes like it": Signal(like_boxes, 0.29)}
 FOLDERS = {
-    "its box": Signal(its_box, 0.56),
-    "words": Signal(partial(words, "folder"), 0.11, 0.06),
+    "its box": Signal(its_box, 0.42),
+    "words": Signal(partial(words, "folder"), 0.13, 0.06),
     "words under its code": Signal(partial(words, "code"), 0.03, 0.06),
     "meaning of titles": Signal(partial(meaning, "folder", TITLE), 0.03),
     "meaning of texts": Signal(partial(meaning, "folder", BODY), 0.03),
-    "meaning of its label": Signal(partial(meaning, "folder", LABEL), 0.45),
-    "filing code": Signal(partial(kin, "folder", "code"), 0.3),
-    "subject": Signal(partial(kin, "folder", "subject"), 0.22),
-    "series": Signal(partial(kin, "folder", "series"), 0.11),
-    "dates of documents": Signal(partial(dates, "folder", TITLE), 0.38),
-    "date of its label": Signal(partial(dates, "folder", LABEL), 0.56),
-    "share of its box": Signal(share, 0.65),
+    "meaning of its label": Signal(partial(meaning, "folder", LABEL), 0.46),
+    "filing code": Signal(partial(kin, "folder", "code"), 0.35),
+    "subject": Signal(partial(kin, "folder", "subject"), 0.27),
+    "series": Signal(partial(kin, "folder", "series"), 0.13),
+    "date of its label": Signal(partial(dates, "folder", LABEL), 0.12),
+    "likely years": Signal(partial(timely_folders, "folder"), 0.83),
+    "share of its box": Signal(share, 0.68),
     "folders beside it": Signal(next_folders, 0.03),
 }
 SIGNALS: dict[Level, dict[str, Signal]] = {"box": OWN | NEIGHBOURS, "folder": FOLDERS}

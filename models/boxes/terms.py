@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import Stemmer
@@ -81,15 +82,17 @@ class Bm25:
 
     @classmethod
     def of(cls, texts: list[list[int]], terms: int) -> "Bm25":
-        import bm25s
+        """Lucene's variant, as bm25s scores it. That builds its matrix text by text, which takes far longer."""
+        from scipy.sparse import csc_array
 
-        if not any(texts):
-            return cls(
-                np.empty(0, np.float32), np.empty(0, np.int32), np.zeros(terms + 1, np.int64), np.array([len(texts)])
-            )
-        index = bm25s.BM25(k1=1.2, b=0.75)
-        scores = index.build_index_from_ids(list(range(terms)), texts, show_progress=False)
-        return cls(scores["data"], scores["indices"], scores["indptr"], np.array([len(texts)]))
+        lengths = np.array([*map(len, texts)], np.int64)
+        places = np.repeat(np.arange(len(texts)), lengths), np.fromiter(chain.from_iterable(texts), np.int64)
+        counts = csc_array((np.ones(lengths.sum(), np.float32), places), (len(texts), terms))
+        having = np.diff(counts.indptr)
+        rarity = np.repeat(np.log(1 + (len(texts) - having + 0.5) / (having + 0.5)), having)
+        damping = 1.2 * (0.25 + 0.75 * lengths[counts.indices] * len(texts) / max(1, lengths.sum()))
+        data = (rarity * counts.data / (counts.data + damping)).astype(np.float32)
+        return cls(data, counts.indices.astype(np.int32), counts.indptr.astype(np.int64), np.array([len(texts)]))
 
     def scores(self, terms: Mapping[int, float], scale: float = 1) -> Floats:
         """Each of `terms` counts as often as it says."""

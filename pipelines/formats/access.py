@@ -22,7 +22,8 @@ _CLOSED = re.compile(
     re.VERBOSE,
 )
 _OPEN = re.compile(r"\bopen\b|\bpublic\b|\bavailable\b|advance notice|off-?site|(viewing|listening|use) cop(y|ies)")
-_WORD = r"(?:restricted|closed|sealed)"
+_WORDS = ("restricted", "closed", "sealed")
+_WORD = f"(?:{'|'.join(_WORDS)})"
 _BRACKETED = re.compile(rf"[\[(]\s*(?:access\s+|partially\s+|some\s+\w+\s+)?{_WORD}\b[^\])]*[\])]?", re.IGNORECASE)
 _SET_OFF = re.compile(rf"(?i:^restricted\b(?! (?:trade|area|data|zone))|[-–—:,;*]\s*{_WORD}\W*$|\b{_WORD} until\b)")
 _SHOUTED = re.compile(rf"\b{_WORD.upper()}\b")
@@ -44,6 +45,8 @@ def restricts(note: str) -> Visibility:
 
 def restriction_in(title: str, *, label: bool = True) -> str | None:
     """The words of a title that restrict it. A document's own title restricts only in brackets."""
+    if not any(word in title.lower() for word in _WORDS):
+        return None
     found = _BRACKETED.search(title)
     if not label and found and found[0] == title:  # it stands for a title that is withheld, on a record that is not
         return None

@@ -1,5 +1,6 @@
 """JSON and JSON Lines: records of the National Archives Catalog, and IIIF manifests."""
 
+import codecs
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,8 +16,9 @@ VERSION = 1
 _KINDS = "a record of the National Archives Catalog, its digital objects or a IIIF manifest"
 
 
-def _values(data: bytes, source: Source) -> Iterator[tuple[int, bytes]]:
-    is_lines = not source.file.lower().endswith(".json") or data.lstrip().partition(b"\n")[2].startswith(b"{")
+def _values(data: bytes) -> Iterator[tuple[int, bytes]]:
+    first, _, rest = data.removeprefix(codecs.BOM_UTF8).lstrip().partition(b"\n")
+    is_lines = not first.startswith(b"[") and (first.rstrip().endswith(b"}") or rest.startswith(b"{"))
     return ((n, text) for n, text in enumerate(data.splitlines() if is_lines else [data], 1) if text.strip())
 
 
@@ -38,7 +40,7 @@ class ExportStep:
 
     def read(self, data: bytes, source: Source, storage: Storage) -> Contents:
         entries, rejected = list[Row](), list[Problem]()
-        for line, text in _values(data, source):
+        for line, text in _values(data):
             try:
                 entries += _entries(json.loads(text), line, source)
             except json.JSONDecodeError as error:

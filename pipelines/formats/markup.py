@@ -57,6 +57,8 @@ class MarkupStep:
         name, pages_of = _TRANSCRIPTS.get(root.tag, ("", None))
         if not (pages := list(pages_of(root)) if pages_of else []):
             raise ForeignError(f"it is not EAD, ALTO, hOCR or PAGE: it has the root <{root.tag}> and no pages")
+        if not any(pages):
+            raise ForeignError(f"it is {name} with a layout and no text")
         return Contents(
             {
                 "pages": [

@@ -62,7 +62,13 @@ def record_entries(value: Json, line: int, source: Source) -> list[Row]:
         raise ValueError(f"it is no description of records but of type {record.get('recordType')!r}")
     levels = {each.get("levelOfDescription"): each for each in [*record.get("ancestors", []), record]}
     top, series = levels.get("recordGroup") or levels.get("collection") or record, levels.get("series", {})
-    part = Component(line, record["title"], _date(record), str(record.get("localIdentifier", "")), [*_marks(record)])
+    part = Component(
+        line,
+        " ".join((record.get("title") or "").split()),
+        _date(record),
+        str(record.get("localIdentifier", "")),
+        [*_marks(record)],
+    )
     part.access, part.more = _access(record), {"folder_naid": str(record["naId"])}
     part.notes = [
         *filter(None, [record.get("scopeAndContentNote"), *(s.get("heading") for s in record.get("subjects", []))])

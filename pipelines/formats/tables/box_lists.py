@@ -11,7 +11,7 @@ from fonds.models.years import years_in
 from fonds.pipelines.formats.access import NO, YES, restriction_in, restricts
 from fonds.pipelines.formats.shelfmarks import NOWHERE, Mark, Numbering, Place, mark, marks_in
 from fonds.pipelines.formats.tables.dialect import Dialect, Gathered, aliases
-from fonds.pipelines.formats.tables.values import count_in, number_in, range_in
+from fonds.pipelines.formats.tables.values import count_in, day_in, number_in, range_in
 from fonds.pipelines.formats.tabular import Line, heading_key
 from fonds.pipelines.identity import is_document
 from fonds.pipelines.records import UnreadableError
@@ -66,6 +66,9 @@ def _repaired(values: Row, number: int, found: Gathered) -> None:
             values["pages"] = None
             found.note(number, "pages", f"pages {text!r} is not a count, so it is left unknown")
     for column in ("date", "folder_date"):
+        if column in values and (day := day_in(values[column])):
+            found.note(number, "serial", f"{column} {values[column]} is read as a spreadsheet's number for {day}")
+            values[column] = day
         if column in values and not years_in(values[column]) and re.search(r"^(?!.*0000).*[1-9]", values[column]):
             cause = f"{column} {values[column]!r} has no four-digit year, so it gives the ranking no hint"
             found.note(number, column, cause)
@@ -168,8 +171,12 @@ def _boxed(entries: list[Row], found: Gathered) -> Iterator[Row]:
         yield entry
 
 
+def _is_plain(entry: Row) -> bool:
+    return entry.get("box", "").isdecimal() and entry.get("folder", "1").isdecimal() and "kind" not in entry
+
+
 def _places(entry: Row, numbering: Numbering) -> list[Place | None]:
-    marks = entry.pop("marks")
+    marks = entry["marks"]
     if entry.get("box") == UNPLACED and not marks:
         return [NOWHERE]
     is_list = "box" in entry and re.search(r"[;,&]|\band\b|^[a-z]+s\b", entry["box"], re.IGNORECASE)
@@ -194,9 +201,11 @@ def read_box_list(lines: Iterable[Line], found: Gathered) -> None:
         except BadInputError as error:
             _reject(line, error, found)
     entries = list(_boxed(entries, found))
-    numbering = Numbering((entry["marks"] for entry in entries), wary=True)
+    # Most rows have plain numbers, and only the others need working out. One row tells of each plain box.
+    plain = {entry["box"]: entry["marks"][:1] for entry in entries if _is_plain(entry)}
+    numbering = Numbering([*plain.values(), *(entry["marks"] for entry in entries if not _is_plain(entry))], wary=True)
     for entry in entries:
-        places = _places(entry, numbering)
+        places = [None] if _is_plain(entry) else _places(entry, numbering)
         for place in places:
             own = entry if len(places) == 1 else entry | {"extent": None, "pages": None}
             own |= {"box": place.box, "kind": place.kind, "folder": place.folder or own.get("folder")} if place else {}

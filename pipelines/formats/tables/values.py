@@ -1,6 +1,7 @@
 """Values as spreadsheets leave them."""
 
 import calendar
+import datetime
 import re
 import unicodedata
 
@@ -18,8 +19,11 @@ def count_in(text: str) -> int | None:
 
 def number_in(column: str, text: str) -> str:
     text = unicodedata.normalize("NFKC", text)
-    if re.fullmatch(r"\d([.,]\d+)?E\+\d+", text):
-        raise BadInputError(f"a spreadsheet has rounded the {column} to {text}; save that column as text")
+    if found := re.fullmatch(r"(\d)(?:[.,](\d+))?E\+(\d\d?)", text, re.IGNORECASE):
+        digits, length = found[1] + (found[2] or ""), int(found[3]) + 1
+        if len(digits) < length or digits[length:].strip("0"):
+            raise BadInputError(f"a spreadsheet has rounded the {column} to {text}; save that column as text")
+        return digits[:length]
     return text.removesuffix(".0") if re.fullmatch(r"\d+\.0", text) else text
 
 
@@ -35,3 +39,9 @@ def range_in(date: str) -> str | None:
     else:
         return None
     return f"{min(numbers)}-{max(numbers)}"
+
+
+def day_in(serial: str) -> str | None:
+    """The date that a spreadsheet shows as a number of five digits: one from 1927 to 2063."""
+    found = re.fullmatch(r"([1-5]\d{4})(\.0)?", serial)
+    return str(datetime.date(1899, 12, 30) + datetime.timedelta(int(found[1]))) if found else None
