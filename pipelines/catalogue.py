@@ -15,6 +15,7 @@ from fonds.lake.snapshot import Row, Snapshot, among
 from fonds.models.years import years_in
 from fonds.pipelines.cluster import Cluster
 from fonds.pipelines.edges import edges_of
+from fonds.pipelines.formats.access import NO, YES
 from fonds.pipelines.identity import Key, box_keys, by_folder, id_of, in_shelf_order, is_document
 from fonds.pipelines.overrides import apply_overrides, removed_collections
 from fonds.pipelines.restrictions import spread
@@ -71,12 +72,17 @@ def _visible(entries: Sequence[Row], imposed: Visibility) -> tuple[Row, list[Row
     return {"visibility": visibility, "restriction": note, "file": usable[0]["file"]}, usable
 
 
+def _access_note(entries: Sequence[Row]) -> str | None:
+    note = _first(entries, "restricted")
+    return note if note and note.lower() not in YES | NO else None
+
+
 def _description(entries: Sequence[Row]) -> Row:
     """Where several parts of a finding aid share a folder, it has the label of the first and the others as items."""
     own = [entry for entry in entries if not is_document(entry)]
     row = {name: _first(entries, column) for name, column in _OF_CONTAINER.items()}
     row["date"], row["label"] = row["date"] or _first(own, "date"), _first(entries, "folder_label")
-    row |= {"pages": _first(own, "pages"), "url": _first(own, "url"), "access_note": _first(own, "restricted")}
+    row |= {"pages": _first(own, "pages"), "url": _first(own, "url"), "access_note": _access_note(own)}
     parts = list(
         dict.fromkeys((e["folder_label"], e["folder_note"]) for e in entries if e["folder_label"] or e["folder_note"])
     )
@@ -131,7 +137,7 @@ def _add_box(tables: Tables, key: Key, entries: list[Row]) -> None:
     box |= _description([entry for entry in usable if not (entry["folder"] or entry["folder_label"])])
     box |= {"level": "box", "box": box["box"] or box["barcode"], "folder": None, "series": _shared_series(usable)}
     box["kind"] = box["kind"] or "box"
-    box["access_note"] = box["access_note"] or _first(usable[:1], "restricted")
+    box["access_note"] = box["access_note"] or _access_note(usable[:1])
     box["container_id"] = box["box_id"] = id_of(key)
     tables["documents"] += _documents(loose, box, key, imposed)
     labels: list[str] = []

@@ -12,7 +12,7 @@ from fonds.lake.draft import Draft
 from fonds.lake.schema import BETWEEN_FILES, RELEASED, strictest
 from fonds.lake.snapshot import Row
 from fonds.pipelines.formats.shelfmarks import NOWHERE, Numbering, marks_in
-from fonds.pipelines.identity import plain
+from fonds.pipelines.formats.tabular import heading_key
 
 # Folders that only sort a document's files by their kind.
 _BY_KIND = re.compile(r"(/(alto|hocr|ocr|page|xml|jpe?g|p?tiff?|jp2|png|pdf|images?|masters?|access))+$", re.IGNORECASE)
@@ -77,7 +77,7 @@ class _Filer:
             for name in filter(
                 None, (row["collection"], row["call_number"], posixpath.splitext(posixpath.basename(row["file"]))[0])
             ):
-                self.names[re.sub(r"[\W_]+", "", plain(name))].add(row["collection"])
+                self.names[heading_key(name)].add(row["collection"])
         self.listed = (
             draft.rows("entries", ["file", "collection", "document_file"], pc.field("document_file").is_valid())
             if self.scans
@@ -85,11 +85,16 @@ class _Filer:
         )
 
     def collection(self, scan: Row) -> str:
-        """The one given; or that which a folder on its path is named for, or has the only description of."""
+        """That which is given, or that a folder on its path is named for or has the only description of.
+
+        A collection is also known by its call number, and by the name of the file that describes it.
+        """
+        if scan["named"] and len(meant := self.names.get(heading_key(scan["collection"]), ())) == 1:
+            return next(iter(meant))
         above = _split(scan["file"])[0]
         for depth in range(len(above), 0, -1) if not scan["named"] else ():
             named, described = (
-                self.names.get(re.sub(r"[\W_]+", "", plain(above[depth - 1]))),
+                self.names.get(heading_key(above[depth - 1])),
                 self.described.get("/".join(above[:depth])),
             )
             if len(found := named or described or ()) == 1:

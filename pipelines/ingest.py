@@ -15,7 +15,7 @@ from fonds.pipelines import ocr
 from fonds.pipelines.cluster import Cluster, Progress
 from fonds.pipelines.discovery import listed
 from fonds.pipelines.gathering import Gathering
-from fonds.pipelines.ledger import UNREAD, Ledger, amended, differences, settled
+from fonds.pipelines.ledger import UNREAD, Ledger, amended, differences, is_gone, settled
 from fonds.pipelines.options import Options
 from fonds.pipelines.overrides import keep_out
 from fonds.pipelines.problems import load_problems, save_problems, still_standing, unmatched_corrections
@@ -119,6 +119,7 @@ def retry(storage: Storage, settings: Settings, progress: Progress) -> Report:
     """The files that failed or had rows or pages rejected, and no others, each with the options that it had."""
     with running(storage, settings, progress, "retry") as run:
         failed = run.draft.distinct("problems", "file", pc.field("severity").isin(["failed", "rejected"]))
+        failed = {file for file in failed if not is_gone(file)}
         known = run.draft.distinct("files", "file", among("file", failed))
         run.report = take_in(sorted(known), Options(afresh=True), settings, run.draft, run.cluster)
         cause = "it was never reached, so its options are not known; ingest it again as you did before"

@@ -5,16 +5,18 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from itertools import chain
+
+import pyarrow as pa
 
 from fonds.errors import BadInputError
-from fonds.lake.parts import Parts, write_rows
+from fonds.lake.parts import Parts, table_of, write_part
 from fonds.lake.schema import for_audience
-from fonds.lake.snapshot import Row
 from fonds.lake.storage import Storage, as_os_errors
 from fonds.pipelines.cluster import Cluster, Crash
 from fonds.pipelines.formats.base import Format, Step
-from fonds.pipelines.records import ColumnMap, Contents, ForeignError, Problem, Source, UnreadableError
+from fonds.pipelines.records import ColumnMap, Contents, ForeignError, Problem, Severity, Source, UnreadableError
 from fonds.pipelines.resuming import keep_batch, kept_batches, key_of
 
 KILLED = "reading it killed its worker, or took longer than the setting file_seconds allows"
@@ -54,40 +56,42 @@ def original_of(storage: Storage, original: str) -> bytes:
         raise BadInputError(f"a worker cannot open it where it was left: {error.strerror or error}") from error
 
 
-def _contents(source: Source, step: Step, storage: Storage, seconds: float) -> Contents:
+def _tables(contents: Contents, source: Source) -> dict[str, pa.Table]:
+    for row in chain.from_iterable(contents.tables.values()):
+        row |= {"file": source.file, "visibility": for_audience(source.visibility, row.get("audience"))}
+    return {name: table_of(name, rows) for name, rows in contents.tables.items()}
+
+
+def _read_one(source: Source, step: Step, storage: Storage, seconds: float) -> tuple[dict[str, pa.Table], Contents]:
     try:
         data = original_of(storage, source.original)
-    except BadInputError as error:
-        return Contents({}, [Problem(source.file, "failed", str(error))])
-    try:
         with deadline(seconds), as_os_errors():
-            return step.read(data, source, storage)
+            contents = step.read(data, source, storage)
+        return _tables(contents, source), replace(contents, tables={})
     except UnreadableError as error:
-        problem = Problem(
-            source.file, "skipped" if isinstance(error, ForeignError) else "failed", error.cause, error.place
-        )
-        return Contents({}, [problem], error.mapping)
-    except BadInputError as error:
-        return Contents({}, [Problem(source.file, "failed", str(error))])
+        severity: Severity = "skipped" if isinstance(error, ForeignError) else "failed"
+        return {}, Contents({}, [Problem(source.file, severity, error.cause, error.place)], error.mapping)
     except OSError:  # readers open no files of their own, so this is the lake
         raise
     except Exception as error:  # whatever one file does to a reader, the rest of the batch goes on
-        return Contents({}, [Problem(source.file, "failed", f"reading it raised {type(error).__name__}: {error}")])
+        cause = str(error) if isinstance(error, BadInputError) else f"reading it raised {type(error).__name__}: {error}"
+        return {}, Contents({}, [Problem(source.file, "failed", cause)])
 
 
 def _read_batch(sources: list[Source], step: Step, storage: Storage, keep: set[str], seconds: float) -> Harvest:
-    tables, harvest = defaultdict[str, list[Row]](list), Harvest()
+    tables, harvest = defaultdict[str, list[pa.Table]](list), Harvest()
     for source in sources:
-        contents = _contents(source, step, storage, seconds)
+        own, contents = _read_one(source, step, storage, seconds)
         aside = next((problem for problem in contents.problems if problem.severity == "set aside"), None)
         if aside and source.hash in keep:
-            contents = Contents({}, [Problem(source.file, "failed", f"{aside.cause}; its earlier reading is kept")])
+            own, contents = (
+                {},
+                Contents({}, [Problem(source.file, "failed", f"{aside.cause}; its earlier reading is kept")]),
+            )
         harvest.add(Harvest([], contents.problems, {source.file: contents.mapping} if contents.mapping else {}))
-        for name, rows in contents.tables.items():
-            for row in rows:
-                row |= {"file": source.file, "visibility": for_audience(source.visibility, row.get("audience"))}
-            tables[name] += rows
-    harvest.parts.append(write_rows(storage, tables))
+        for name, table in own.items():
+            tables[name].append(table)
+    harvest.parts.append({name: write_part(storage, name, pa.concat_tables(each)) for name, each in tables.items()})
     return harvest
 
 

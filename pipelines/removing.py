@@ -10,7 +10,7 @@ from fonds.errors import BadInputError
 from fonds.lake.cleaning import purge
 from fonds.lake.draft import Draft
 from fonds.lake.schema import VISIBILITIES, strictest
-from fonds.lake.snapshot import Snapshot, among
+from fonds.lake.snapshot import PUBLIC, Snapshot, among
 from fonds.lake.storage import Storage
 from fonds.paths import folder_of
 from fonds.pipelines.cluster import Cluster, Progress
@@ -58,6 +58,14 @@ def _with_companions(ledger: Ledger, files: set[str]) -> set[str]:
     return files | {file for file, record in ledger.items() if record.format == "markup" and page_key(file) in pages}
 
 
+def _orphans(draft: Draft, ledger: Ledger, removed: set[str]) -> Ledger:
+    """Withheld scans of the collections that `removed` describe. Losing their description must not open them."""
+    theirs = among("collection", draft.distinct("entries", "collection", among("file", removed)))
+    documents = draft.rows("documents", ["scans", "visibility"], theirs & ~PUBLIC)
+    pairs = ((ledger[file], row["visibility"]) for row in documents for file in row["scans"] or ())
+    return {old.file: replace(old, visibility=strictest(old.visibility, visibility)) for old, visibility in pairs}
+
+
 def _withdraw(draft: Draft, before: Ledger, after: Ledger, stale: Stale, settings: Settings, cluster: Cluster) -> None:
     stale |= replace_rows(draft, before, after, {}, Harvest())
     for table in ("entries", "totals"):
@@ -94,7 +102,8 @@ def remove(
         for collection in collections:
             add_override(draft, {"collection": collection}, REMOVED)
         # Their records stay, which is what keeps them out of later runs.
-        after = before | {file: replace(before[file], status="removed") for file in removed}
+        after = before | _orphans(draft, before, removed)
+        after |= {file: replace(after[file], status="removed") for file in removed}
         _withdraw(draft, before, after, Stale(collections=frozenset(collections)), settings, run.cluster)
         if erase:
             from fonds.pipelines.cell_index import expunge

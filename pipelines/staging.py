@@ -1,37 +1,31 @@
 """Decide which found files are new, and copy those into the lake, where every worker can reach them."""
 
-import json
-import posixpath
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from fonds.lake.draft import Draft
-from fonds.lake.schema import strictest
 from fonds.lake.snapshot import Snapshot
 from fonds.lake.storage import as_os_errors, digest
+from fonds.pipelines.changes import changed_among
 from fonds.pipelines.cluster import Cluster
 from fonds.pipelines.discovery import Found, in_order
 from fonds.pipelines.filings import page_key
 from fonds.pipelines.formats.base import Step
-from fonds.pipelines.formats.inventory import guards_access
 from fonds.pipelines.formats.markup import MARKUP
 from fonds.pipelines.formats.registry import FORMATS, format_of
-from fonds.pipelines.ledger import UNREAD, Ledger, Record, is_gone, load_ledger
+from fonds.pipelines.ledger import UNREAD, Ledger, Record, load_ledger
 from fonds.pipelines.options import Options
 from fonds.pipelines.overrides import removed_collections
 from fonds.pipelines.records import Problem
+from fonds.pipelines.remembering import inheriting, remembered_maps
 from fonds.settings import Settings
 
 _UNKNOWN = "fonds reads only finding aids, tables, catalogue exports, PDFs, images, and ALTO, hOCR or PAGE files"
-_PROFILE = ("status", "format", "form", "collection", "visibility", "map", "language", "named", "recipe")
 
 
 @dataclass
@@ -78,47 +72,8 @@ class Stager:
             not old.is_in or self.options.leaves_in_place(old) == old.is_in_place
         )
 
-    def _changed(self, files: list[Found], staged: Staged) -> list[Found]:
-        """Whole columns are compared, and records that were read alike are judged by one of them."""
-        known = self.known.read("files")
-        if not files or not len(known):
-            return files
-        names, sizes, times, *_ = zip(*files, strict=True)
-        places = pc.index_in(pa.array(names, pa.string()), known["file"].combine_chunks())
-        known = known.take(places)
-        same = pc.and_(
-            pc.equal(known["size"], pa.array(sizes, pa.int64())),
-            pc.equal(known["modified"], pa.array(times, pa.float64())),
-        )
-        is_removed = pc.equal(known["status"], "removed")
-        known = known.append_column("place", pa.arange(0, len(known))).filter(pc.or_(same, is_removed))
-        known = known.append_column("copied", pc.starts_with(known["original"], "originals/"))
-        changed = dict(enumerate(files))
-        for places in known.group_by([*_PROFILE, "copied"]).aggregate([("place", "list")])["place_list"].to_pylist():
-            (row,) = known.filter(pc.field("place") == places[0]).drop_columns(["place", "copied"]).to_pylist()
-            if self._is_current(Record(**row)):
-                left = [changed.pop(place).file for place in places]
-                staged.left_out += left if row["status"] == "removed" else ()
-        return list(changed.values())
-
     def _is_unsettled(self, found: Found) -> bool:
         return self.options.watched and abs(time.time() - found.modified) < self.settings.settle_seconds
-
-    def _remembered_map(self) -> Callable[[Record], Record]:
-        """A new table is mapped as those in its folder or collection were, except in what says who may see it."""
-        maps = defaultdict[str | None, dict[str, str]](dict)
-        for old in (old for old in self.ledger.values() if old.map and old.is_in):
-            safe = {key: column for key, column in json.loads(old.map or "").items() if not guards_access(key, column)}
-            maps[posixpath.dirname(old.file)] |= safe
-            maps[old.collection] |= safe if old.named else {}
-
-        def mapped(record: Record) -> Record:
-            if record.format != "inventory" or ((old := self.ledger.get(record.file)) and old.is_in):
-                return record
-            whole = maps[record.collection] | maps[posixpath.dirname(record.file)] | json.loads(record.map or "{}")
-            return replace(record, map=json.dumps(whole, sort_keys=True)) if whole else record
-
-        return mapped
 
     def _copied(self, found: Found, record: Record, removed: set[str]) -> tuple[Record | None, str | None]:
         """Its record, or none if it changed meanwhile; and why it failed, if it did."""
@@ -142,25 +97,9 @@ class Stager:
         ingested = record.ingested if hash == record.hash and record.is_in else datetime.now(UTC)
         return replace(record, status="read", hash=hash, original=original, ingested=ingested), None
 
-    def _inheriting(self, record: Record, earlier: list[Record]) -> Record:
-        """Bytes that the lake knows under another path keep what they had there, unless the options say otherwise."""
-        options = self.options
-        for old in (old for old in earlier if old.file != record.file):
-            record = replace(record, visibility=options.visibility or strictest(record.visibility, old.visibility))
-            if not old.is_in or format_of(old.file) is not format_of(record.file):
-                continue
-            if not options.form and record.file not in self.ledger:
-                record = replace(record, format=old.format, form=old.form, language=options.language or old.language)
-                record = record if old.format == "sheet" else options.housed(record)
-            if not FORMATS[old.format].portable or old.named:
-                moved = old.collection and not options.collection and is_gone(old.file)
-                record = replace(record, collection=old.collection, named=old.named) if moved else record
-            record = replace(record, ingested=old.ingested, map=record.map or old.map)
-        return record
-
     def _planned(self, changed: list[Found], files: list[Found], staged: Staged) -> Iterator[tuple[Found, Record]]:
         transcripts = {page_key(found.file) for found in files if found.file.lower().endswith(MARKUP.suffixes)}
-        mapped, closed = self._remembered_map(), () if self.options.restore else removed_collections(self.known)
+        mapped, closed = remembered_maps(self.ledger), () if self.options.restore else removed_collections(self.known)
         for found in in_order(changed):
             if is_transcribed := bool(transcripts) and page_key(found.file) in transcripts:
                 staged.transcribed.add(found.file)
@@ -171,8 +110,9 @@ class Stager:
                 yield found, record
 
     def stage(self, files: list[Found], cluster: Cluster) -> Staged:
-        staged, changed = Staged(), []
-        for found in self._changed(files, staged):
+        others, removed_files = changed_among(files, self.known, self._is_current)
+        staged, changed = Staged(left_out=removed_files), []
+        for found in others:
             if self._is_unsettled(found):
                 staged.unsettled.append(found.file)
             elif format_of(found.file):
@@ -196,9 +136,8 @@ class Stager:
                 if result is None:
                     staged.unsettled.append(found.file)
                     continue
-                staged.records.append(
-                    self.with_recipe(self._inheriting(result, by_hash[result.hash] if result.hash else []))
-                )
+                earlier, is_new = by_hash[result.hash] if result.hash else [], found.file not in self.ledger
+                staged.records.append(self.with_recipe(inheriting(result, earlier, self.options, is_new=is_new)))
                 staged.problems += [Problem(found.file, "failed", cause)] if cause else []
                 staged.left_out += [found.file] * (result.status == "removed")
                 staged.tried.add(found.file)

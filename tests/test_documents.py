@@ -156,7 +156,8 @@ def test_a_folder_of_description_and_scans_goes_in_as_it_is(archive):
     moved = archive.ingest("mill", progress=lambda doing, *_: told.append(doing))
     assert (moved.read, len(moved.updated), moved.ok) == ([], 1, True) and "Reading pages" not in told
     assert "turbines" not in str(archive.documents("turbines").to_pylist())
-    assert len(archive.remove("mill/Box 3/Folder 4/case.png")) == 2
+    assert len(archive.remove(["mill/Box 3/Folder 4/case.png", "mill/aid.xml"])) == 3
+    assert one(archive, "SELECT visibility FROM documents WHERE text LIKE 'Sacking%'") == "internal"
     assert not one(archive, "SELECT count(*) FROM pages WHERE text LIKE 'Cholera%'")
 
 

@@ -76,6 +76,12 @@ def test_a_box_is_inherited_carried_forward_or_reached_by_its_id():
     assert [row["box"] for row in level(aid(part("A", "box=10"), part("B", "box=2")), "box")] == ["2", "10"]
 
 
+def test_a_part_with_no_box_of_its_own_is_in_all_of_its_series_boxes_unless_that_swells_the_file():
+    assert places(aid(part("Letters", "box=1-2", part("A")))) == {"A": "1 2"}
+    with pytest.raises(UnreadableError, match="ranges"):
+        contents_of("aid.xml", ead(part("A", "box=1-9999") * 11))
+
+
 def test_a_container_given_only_for_the_collection_holds_its_parts():
     text = ead(part("Deeds")).replace("<unitid>", '<container type="box">12</container><unitid>')
     assert places(described(("aid.xml", text))) == {"Deeds": "12"}

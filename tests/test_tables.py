@@ -87,8 +87,10 @@ def test_a_box_list_is_placed(text, expected):
 
 def test_a_map_names_other_headings():
     text = "Carton ID,What,Notes\n4,Deeds,staff only\n"
-    with pytest.raises(UnreadableError, match="--map"):
-        contents_of("a.csv", text)
+    for name, data in (("a.csv", text), ("a.xlsx", workbook([line.split(",") for line in text.splitlines()]))):
+        with pytest.raises(UnreadableError, match="--map") as raised:
+            contents_of(name, data)
+        assert list(raised.value.mapping) == ["Carton ID", "What", "Notes"]
     contents = contents_of("a.csv", text, **{"Carton ID": "box", "what": "Folder label", "Notes": "ignore"})
     assert contents.mapping == {"Carton ID": "box", "What": "folder_label", "Notes": None}
     assert "staff only" not in str(contents.tables)

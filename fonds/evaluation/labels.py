@@ -7,7 +7,7 @@ from pathlib import Path
 
 import fonds
 from fonds.archive import Archive
-from fonds.errors import BadInputError
+from fonds.errors import BadInputError, naming
 from fonds.models.handwriting.alphabet import words
 from fonds.pipelines.formats.tabular import read_delimited
 
@@ -19,7 +19,7 @@ _UNREADABLE = "?"
 
 def read_labels(path: Path) -> Labels:
     labels = {}
-    try:
+    with naming(path):
         for line in read_delimited(path.read_bytes(), {name: name for name in _COLUMNS}.get, ", ".join(_COLUMNS)).lines:
             sheet, row, column, text = (line.values.get(name, "") for name in _COLUMNS)
             if line.fault or not (sheet and column and row.isdecimal()):
@@ -28,8 +28,6 @@ def read_labels(path: Path) -> Labels:
                 )
             if text != _UNREADABLE and words(text):
                 labels[sheet.replace("\\", "/"), int(row), column.lower()] = " ".join(words(text))
-    except (OSError, BadInputError) as error:
-        raise BadInputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
     if not labels:
         raise BadInputError(f"{path}: no line has a text.")
     return labels

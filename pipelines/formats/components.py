@@ -6,10 +6,19 @@ from dataclasses import dataclass, field, replace
 from fonds.lake.schema import BETWEEN_FILES, BETWEEN_SERIES, VISIBILITIES, Visibility
 from fonds.lake.snapshot import Row
 from fonds.pipelines.formats.access import boxes_restricted, points_below, restriction_in, restricts
-from fonds.pipelines.formats.shelfmarks import NOWHERE, Mark, Numbering, Place, is_boxlike, is_loose
+from fonds.pipelines.formats.shelfmarks import (
+    NOWHERE,
+    SWOLLEN,
+    Mark,
+    Numbering,
+    Place,
+    is_boxlike,
+    is_loose,
+    most_entries,
+)
 from fonds.pipelines.records import UnreadableError
 
-MAX_ENTRIES, MAX_DEPTH = 5_000_000, 100
+MAX_DEPTH = 100
 _SUMMARY = 1500  # characters of a series' notes that stand with each of its boxes
 _UNSPOKEN = "Restricted"  # in place of a note that is itself internal
 
@@ -92,10 +101,11 @@ class _Flattening:
         self.entries, self.shared, self.numbering = list[Row](), shared, Numbering(part.marks for part in every)
         self.is_shelved = any(part.marks for part in every)
         self.last: Place | None = None
+        self.most = most_entries(len(every))
 
     def add(self, part: Component, place: Place, above: _Above, audience: str, **columns: object) -> None:
-        if len(self.entries) >= MAX_ENTRIES:
-            raise UnreadableError(f"it places more than {MAX_ENTRIES:,} things in containers; split it")
+        if len(self.entries) >= self.most:
+            raise UnreadableError(SWOLLEN, f"line {part.line}")
         row = self.shared | vars(place) | {"line": part.line, "series": BETWEEN_SERIES.join(above.series)}
         row |= {"location": place.location or above.location, "audience": audience, "restricts": "public"}
         self.entries.append({name: value for name, value in (row | columns).items() if value})
@@ -118,7 +128,7 @@ class _Flattening:
                 around = self.last if above.places or follows else None
             if places := self.numbering.places(part.marks, around):
                 first = [place for place in places if place.kind == places[0].kind]
-                self.last = first[0 if part.children else -1]
+                self.last = None if part.children and len(first) > 1 else first[-1]
                 return tuple(places)
         if above.places and all(place.folder for place in above.places):
             return above.places

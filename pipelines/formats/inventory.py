@@ -81,6 +81,8 @@ class InventoryStep:
     def _columns(self, table: Headed) -> tuple[Dialect, Columns]:
         keys = [*map(heading_key, table.headings)]
         dialect = next(d for d in DIALECTS if {d.columns.get(key) for key in keys}.issuperset(d.signature))
+        if dialect is TOTALS and any((self.map.get(key) or _usual(BOX_LIST, key)) == "box" for key in keys):
+            dialect = BOX_LIST
         columns: Columns = [self.map.get(key) or _usual(dialect, key) for key in keys]
         if dialect is BOX_LIST:
             # A heading that was mapped, or is the column's own name, goes before one that is only usual for it.
@@ -124,6 +126,19 @@ class InventoryStep:
                     f"the sheet {sheet!r} is passed over: it {'is hidden' if grid is None else 'has no known header'}"
                 )
 
+    def _headless(self, data: bytes, source: Source) -> UnreadableError:
+        """With the likeliest headings, for someone to map."""
+        if source.file.lower().endswith(_WORKBOOKS):
+            table = tabular.headed(
+                next((grid for _, grid in workbooks.worksheets(data) if grid), ()), lambda key: key or None
+            )
+        else:
+            table = tabular.delimited(data, lambda key: key or None)
+        headings = [heading for heading in table.headings if heading][:100] if table else []
+        error = tabular.no_header("box, folder, folder_label, title, …")
+        advice = f'. Name its columns, as in --map "{headings[0][:40]}=box"' if headings else ""
+        return UnreadableError(error.cause + advice, None, dict.fromkeys(headings))
+
     def read(self, data: bytes, source: Source, storage: Storage | None = None) -> Contents:
         found, notes, mapping = Gathered(source), list[str](), dict[str, str | None]()
         for table in self._tables(data, found, notes):
@@ -142,9 +157,7 @@ class InventoryStep:
                 error.mapping = mapping
                 raise
         if not mapping:
-            raise tabular.no_header(
-                "box, folder, folder_label, title, …", '. Name its columns as in --map "Carton ID=box"'
-            )
+            raise self._headless(data, source)
         if not any(found.tables.values()):
             if not found.rejected:
                 raise ForeignError("it has a header and no rows")

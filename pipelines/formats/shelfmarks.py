@@ -11,6 +11,7 @@ from typing import NamedTuple
 from fonds.lake.schema import UNPLACED
 
 LONGEST_RANGE = 10_000
+SWOLLEN = "its ranges of boxes come to more than 20 for each of its rows or parts; are they names?"
 _WORDS = "box|carton|unit|reel|volume|cassette|disc|cabinet|drawer|portfolio|folder"
 _WORDED = re.compile(
     rf"(?<![a-z])({_WORDS})(?:e?s)?(?![a-z])[\s_.:-]*(?:(?:no\.?|number|#)\s*)?([a-z]{{0,4}}[ .-]?\d[^\s,;:/_]*)", re.I
@@ -44,6 +45,11 @@ class Place:
 
 
 NOWHERE = Place(UNPLACED, "unknown")
+
+
+def most_entries(parts: int) -> int:
+    """A small file must not swell without bound."""
+    return 100_000 + 20 * parts
 
 
 @lru_cache(maxsize=4096)

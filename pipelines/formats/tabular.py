@@ -127,8 +127,8 @@ def delimited(data: bytes, column_of: ColumnOf) -> Headed | None:
     return headed(_records(lines, separator), column_of)
 
 
-def no_header(expected: str, advice: str = "") -> UnreadableError:
-    return UnreadableError(f"none of its first {SEARCHED} lines is a header with any of the columns {expected}{advice}")
+def no_header(expected: str) -> UnreadableError:
+    return UnreadableError(f"none of its first {SEARCHED} lines is a header with any of the columns {expected}")
 
 
 def named_once(table: Headed, columns: Sequence[str | None], advice: str = "remove or rename one") -> None:

@@ -9,7 +9,7 @@ from fonds.lake.schema import BETWEEN_FILES, HEADING_FIELDS, INVENTORY_COLUMNS, 
 from fonds.lake.snapshot import Row
 from fonds.models.years import years_in
 from fonds.pipelines.formats.access import NO, YES, restriction_in, restricts
-from fonds.pipelines.formats.shelfmarks import NOWHERE, Mark, Numbering, Place, mark, marks_in
+from fonds.pipelines.formats.shelfmarks import NOWHERE, SWOLLEN, Mark, Numbering, Place, mark, marks_in, most_entries
 from fonds.pipelines.formats.tables.dialect import Dialect, Gathered, aliases
 from fonds.pipelines.formats.tables.values import count_in, day_in, number_in, range_in
 from fonds.pipelines.formats.tabular import Line, heading_key
@@ -101,7 +101,7 @@ def _entry(line: Line, found: Gathered) -> Row | None:
     if heading and "file" in values:
         scan = found.source.beside(values["file"])
         found.tables["corrections"] += [{"scan_file": scan, "field": name, "value": v} for name, v in heading.items()]
-        if not values.keys() - {"file", "collection"}:
+        if not values.keys() & {"box", "barcode", "title", "restricted", "publish"}:
             return None
     elif heading:
         cause = f"{next(iter(heading))} is for a scan's heading, and is not used on a row with no file"
@@ -201,11 +201,14 @@ def read_box_list(lines: Iterable[Line], found: Gathered) -> None:
         except BadInputError as error:
             _reject(line, error, found)
     entries = list(_boxed(entries, found))
+    most = len(found.tables["entries"]) + most_entries(len(entries))
     # Most rows have plain numbers, and only the others need working out. One row tells of each plain box.
     plain = {entry["box"]: entry["marks"][:1] for entry in entries if _is_plain(entry)}
     numbering = Numbering([*plain.values(), *(entry["marks"] for entry in entries if not _is_plain(entry))], wary=True)
     for entry in entries:
         places = [None] if _is_plain(entry) else _places(entry, numbering)
+        if len(found.tables["entries"]) > most:
+            raise UnreadableError(SWOLLEN, f"{found.unit} {entry['line']}")
         for place in places:
             own = entry if len(places) == 1 else entry | {"extent": None, "pages": None}
             own |= {"box": place.box, "kind": place.kind, "folder": place.folder or own.get("folder")} if place else {}
