@@ -19,7 +19,7 @@ import psutil
 
 import fonds
 from fonds.demo.archive import invent
-from tests.ordeals import Ordeal, Pass, grown
+from tests.ordeals import Ordeal, Pass, grown, workers_of
 from tests.servers import Dask, Store, kill, shared_dask, shared_store
 
 LOCAL = {"FONDS_SCHEDULER": "", "FONDS_TLS__CERT": ""}  # the pass starts its own cluster
@@ -44,17 +44,13 @@ def kill_coordinators(ordeal: Ordeal, store: Store, rng: random.Random, count: i
     print(f"coordinator killed {kills} times, with {searches} rounds of searches: {dict(hit)}", flush=True)
 
 
-def _workers(parent: int) -> list[psutil.Process]:
-    return [child for child in psutil.Process(parent).children() if "spawn_main" in str(child.cmdline())]
-
-
 def kill_workers(ordeal: Ordeal, dask: Dask, rng: random.Random) -> None:
     steps = ("Reading sheets", "Finding people", "Indexing columns", "Encoding texts", "Indexing boxes")
     for number, step in enumerate(steps):
         with ordeal.searched(lake := ordeal.copy(ordeal.folder / f"workers-{number}")):
             survivor = ordeal.start(lake, **LOCAL if number % 2 else {})
             assert survivor.reach(*ordeal.moment(step, rng)[:2], 0.05)
-            for worker in _workers(survivor.process.pid if number % 2 else dask.workers.pid):
+            for worker in workers_of(survivor.process.pid if number % 2 else dask.workers.pid):
                 with suppress(psutil.NoSuchProcess):
                     worker.kill()
             assert survivor.wait() == 0, survivor.said

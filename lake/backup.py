@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fonds.errors import BadInputError, LakeError
 from fonds.lake import delta
 from fonds.lake.cleaning import clean, expired
-from fonds.lake.contents import checksum_in, needed
+from fonds.lake.contents import checksum_in, derived, needed
 from fonds.lake.draft import writing
 from fonds.lake.live import LIVE
 from fonds.lake.release import Release, current_release, numbered
@@ -29,7 +29,8 @@ class Copied:
 def _check_target(source: Snapshot, target: Storage, there: Release, made_by: str, *, again: bool) -> None:
     if there.number and not again:
         raise BadInputError(f"{target.url} holds a lake already. Restore to a new place, or move that one away.")
-    if there.number and (there.made_by != made_by or there.number > source.release.number):
+    is_earlier = there.number < source.release.number or derived(there) == derived(source.release)
+    if there.number and not (there.made_by == made_by and is_earlier and there.number <= source.release.number):
         raise BadInputError(f"{target.url} holds a lake that is not an earlier backup of this one. Give a new place.")
 
 

@@ -52,4 +52,4 @@ def compact(draft: Draft) -> bool:
 
 def compact_live(storage: Storage) -> None:
     for name in LIVE:
-        delta.merge_live(storage, name, _MANY_LIVE)
+        delta.merge_live(storage, name, _MANY_LIVE, _SMALL)

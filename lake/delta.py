@@ -2,19 +2,20 @@
 
 import json
 import time
+import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from deltalake import CommitProperties, DeltaTable, Schema, write_deltalake
-from deltalake.exceptions import CommitFailedError
+from deltalake import CommitProperties, DeltaTable, Schema
+from deltalake.exceptions import CommitFailedError, DeltaError
 from deltalake.transaction import AddAction, RemoveAction
 
 from fonds.lake.live import LIVE
 from fonds.lake.schema import RELEASED
-from fonds.lake.snapshot import Row
-from fonds.lake.storage import Storage
+from fonds.lake.snapshot import Row, dataset_of
+from fonds.lake.storage import Storage, sync
 
 _WRITERS = 200  # that may get their rows in ahead of one append
 _TRIES = 5  # of a commit that another process's creating or widening of the table can overtake
@@ -46,6 +47,13 @@ def _parts(table: DeltaTable, name: str) -> list[str]:
     return [f"tables/{name}/{url.rpartition('/')[2]}" for url in table.file_uris()]
 
 
+def _flush(storage: Storage, name: str, table: DeltaTable) -> None:
+    """Delta leaves what it writes to a disk in the system's cache."""
+    log = f"tables/{name}/_delta_log"
+    for path in (f"{log}/{table.version():020d}.json", log) if storage.is_local else ():
+        sync(storage.path(path))
+
+
 def _addition(storage: Storage, part: str, now: int) -> AddAction:
     with storage.fs.open(storage.path(part)) as file:
         statistics = json.dumps({"numRecords": pq.read_metadata(file).num_rows})
@@ -66,29 +74,43 @@ def commit(storage: Storage, name: str, parts: Sequence[str]) -> int:
     if actions:
         table.create_write_transaction(actions, "append", table.schema())
         table.update_incremental()
+    _flush(storage, name, table)
     return table.version()
+
+
+def _add_live(storage: Storage, name: str, rows: pa.Table, replacing: Sequence[str] = ()) -> None:
+    """Delta's own writer does not sync its files, and fails in a folder with a bracket in its name."""
+    pq.write_table(rows, sink := pa.BufferOutputStream(), compression="zstd")
+    file, data, now = f"part-{uuid.uuid4()}.parquet", memoryview(sink.getvalue()), int(time.time() * 1000)
+    storage.write(f"tables/{name}/{file}", data)
+    added = AddAction(file, len(data), {}, now, not replacing, json.dumps({"numRecords": len(rows)}))
+    actions: list[AddAction | RemoveAction] = [added]
+    actions += [RemoveAction(part.rpartition("/")[2], False, now) for part in replacing]
+    patient = CommitProperties(max_commit_retries=_WRITERS)
+    for left in reversed(range(_TRIES)):
+        with suppress(*[CommitFailedError] * bool(left)):
+            table = _writable(storage, name)
+            table.create_write_transaction(actions, "append", table.schema(), commit_properties=patient)
+            table.update_incremental()
+            return _flush(storage, name, table)
+    return None
 
 
 def append(storage: Storage, name: str, rows: Sequence[Row]) -> None:
     """Add to a live table. Any number of processes may do so at once."""
-    data = pa.Table.from_pylist(rows, LIVE[name])
-
-    def write() -> None:
-        table, patient = _writable(storage, name), CommitProperties(max_commit_retries=_WRITERS)
-        write_deltalake(table, data, mode="append", schema_mode="merge", commit_properties=patient)
-
-    for _ in range(_TRIES - 1):
-        with suppress(CommitFailedError):
-            return write()
-    return write()
+    _add_live(storage, name, pa.Table.from_pylist(rows, LIVE[name]))
 
 
-def merge_live(storage: Storage, name: str, many: int) -> None:
-    """Merge a live table's files once they are `many`. Appends go on, and the old files stay a week for readers."""
-    if _has_version(storage, name, many - 1) and len((table := _opened(storage, name)).file_uris()) >= many:
-        with suppress(CommitFailedError):  # the table was given a column meanwhile
-            table.optimize.compact()
-            table.vacuum(dry_run=False, full=True)
+def merge_live(storage: Storage, name: str, many: int, small: int) -> None:
+    """Merge its files of under `small` bytes once they are `many`. They stay a week for readers, and appends go on.
+
+    Only the holder of the lease may: two merges of the same files would double their rows.
+    """
+    if _has_version(storage, name, many - 1) and len(parts := live_parts(storage, name)) >= many:
+        sizes = storage.sizes(f"tables/{name}")
+        if len(parts := [part for part in parts if sizes.get(part, small) < small]) >= many:
+            _add_live(storage, name, dataset_of(storage, parts, LIVE[name]).to_table().combine_chunks(), parts)
+            _opened(storage, name).vacuum(dry_run=False)
 
 
 def parts_at(storage: Storage, name: str, version: int) -> list[str]:
@@ -96,4 +118,7 @@ def parts_at(storage: Storage, name: str, version: int) -> list[str]:
 
 
 def live_parts(storage: Storage, name: str) -> list[str]:
-    return _parts(_opened(storage, name), name) if _has_version(storage, name, 0) else []
+    try:
+        return _parts(_opened(storage, name), name) if _has_version(storage, name, 0) else []
+    except DeltaError as error:
+        raise OSError(str(error)) from error

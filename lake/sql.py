@@ -1,5 +1,6 @@
 """SQL over one release, with DuckDB. It is for staff: it sees every row."""
 
+import glob
 import os
 import re
 import tempfile
@@ -15,6 +16,7 @@ from fonds.errors import BadInputError, LakeError
 from fonds.lake.live import LIVE
 from fonds.lake.schema import RELEASED
 from fonds.lake.snapshot import Snapshot, dataset_of
+from fonds.lake.storage import Storage
 from fonds.lake.views import VIEWS
 
 NAMES = (*RELEASED, *LIVE, *VIEWS)
@@ -47,15 +49,25 @@ class Session:
         with _explained(self._newest()):
             return self.database.extract_statements(script)
 
-    def prepare(self, snapshot: Snapshot, query: str) -> None:
+    def _rows(self, storage: Storage, parts: list[str], schema: pa.Schema, *, lazily: bool) -> duckdb.DuckDBPyRelation:
+        """Arrow reads ahead without limit of a slow consumer. DuckDB does not, but needs access to the files."""
+        if not (lazily and parts):
+            return self.database.from_arrow(dataset_of(storage, parts, schema))
+        if not (storage.is_local or self.database.filesystem_is_registered(storage.url.partition(":")[0])):
+            self.database.register_filesystem(storage.fs)
+        files = [glob.escape(storage.url_of(part)) for part in parts]
+        rows = self.database.read_parquet(files, union_by_name=True, hive_partitioning=False)
+        types = zip(schema.names, self.database.from_arrow(schema.empty_table()).types, strict=True)
+        return rows.project(", ".join(f'"{n}"' if n in rows.columns else f'NULL::{kind} AS "{n}"' for n, kind in types))
+
+    def prepare(self, snapshot: Snapshot, query: str, *, lazily: bool = False) -> None:
         needed = _needed(query)
         for name, schema in (RELEASED | LIVE).items():
             if name in needed:
                 with snapshot.reading(f"The table {name}"):
-                    rows = self.database.from_arrow(dataset_of(snapshot.storage, _parts(snapshot, name), schema))
-                (rows.filter("visibility != 'internal'") if self._public and name in RELEASED else rows).create_view(
-                    name
-                )
+                    rows = self._rows(snapshot.storage, _parts(snapshot, name), schema, lazily=lazily)
+                rows = rows.filter("visibility != 'internal'") if self._public and name in RELEASED else rows
+                rows.create_view(name)
         for name, view in VIEWS.items():
             if name in needed:
                 self.database.execute(f"CREATE OR REPLACE VIEW {name} AS {view}")
@@ -73,7 +85,7 @@ class Session:
 
     def stream(self, query: str, parameters: Sequence[Any] = ()) -> pa.RecordBatchReader:
         with _explained(snapshot := self._newest()):
-            self.prepare(snapshot, query)
+            self.prepare(snapshot, query, lazily=True)
             result = self.database.sql(query, params=list(parameters) or None)
             reader = result.to_arrow_reader(_BATCH) if result is not None else pa.table({}).to_reader()
         return pa.RecordBatchReader.from_batches(reader.schema, self._batches(snapshot, reader))

@@ -33,10 +33,10 @@ def as_os_errors() -> Iterator[None]:
         raise
 
 
-def _sync(folder: Path) -> None:
-    """Make a new name outlive a power cut."""
+def sync(path: str | Path) -> None:
+    """Make a file that a library wrote, or a folder's new names, outlive a power cut."""
     if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
+        descriptor = os.open(path, os.O_RDONLY)
         try:
             with suppress(OSError):  # some network file systems refuse
                 os.fsync(descriptor)
@@ -141,7 +141,7 @@ class Storage:
         finally:
             partial.unlink(missing_ok=True)
         if exclusive:
-            _sync(target.parent)
+            sync(target.parent)
 
     def keep(self, folder: str, data: bytes | memoryview, suffix: str, prefix: str = "") -> str:
         """Store `data` under its own hash, so that doing it twice changes nothing."""

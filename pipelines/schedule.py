@@ -9,6 +9,7 @@ from croniter import CroniterError, croniter
 
 from fonds.errors import BadInputError
 from fonds.lake import history
+from fonds.lake.draft import writable
 from fonds.lake.storage import Storage
 from fonds.pipelines.cluster import Progress
 from fonds.pipelines.passes import chosen, run_pass
@@ -40,7 +41,9 @@ def following(source: SourceSettings, settings: Settings, after: datetime) -> da
 def first_due(storage: Storage, settings: Settings, now: datetime) -> dict[str, datetime]:
     """However many times a source missed, it is due once. One that has never had a pass is due now."""
     last: dict[str, datetime] = {}
-    for run in history.runs(storage).select(["started", "sources"]).to_pylist():
+    with writable(storage):
+        runs = history.runs(storage)
+    for run in runs.select(["started", "sources"]).to_pylist():
         for name in run["sources"] or ():
             last.setdefault(name, min(run["started"], now))
     due = {source.name: following(source, settings, last.get(source.name, now)) for source in chosen(settings)}

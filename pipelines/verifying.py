@@ -77,6 +77,10 @@ def _state(storage: Storage, path: str, checksum: str | None) -> str | None:
         return None if storage.checksum(path).startswith(checksum or "") else "it does not match its checksum"
     except FileNotFoundError:
         return "it is missing"
+    except ConnectionError:
+        raise
+    except OSError as error:  # such as a bad sector
+        return f"it cannot be read: {error.strerror or error}"
 
 
 def _files(snapshot: Snapshot, progress: Progress) -> Iterator[Fault]:

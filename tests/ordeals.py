@@ -13,6 +13,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import psutil
 
 import fonds
 from fonds.lake.schema import RELEASED
@@ -86,6 +87,10 @@ class Pass:
         return sum(step.done for step in self.steps if step.name.startswith("Reading"))
 
 
+def workers_of(parent):
+    return [child for child in psutil.Process(parent).children() if "spawn_main" in str(child.cmdline())]
+
+
 def rows_of(archive):
     """A digest of each released table, all from one release."""
     view = archive._newest()
@@ -150,12 +155,12 @@ class Ordeal:
         assert archive.boxes("influenza", limit=1)["box"][0].as_py() == "5"
 
     @contextmanager
-    def searched(self, lake, tolerated=()):
+    def searched(self, lake, tolerated=(), pause=0.5):
         """Search all the while. Yields a list of what each round of searches raised, or None."""
         archive, outcomes, over = fonds.open(lake), [], threading.Event()
 
         def keep_searching():
-            while not over.wait(0.5):
+            while not over.wait(pause):
                 try:
                     outcomes.append(self.search(archive))
                 except Exception as error:

@@ -173,4 +173,4 @@ def dask(store):
 @pytest.fixture(params=["disk", "s3"])
 def place(request, tmp_path):
     """Where a lake can be made."""
-    return request.getfixturevalue("store").place() if request.param == "s3" else str(tmp_path / "place")
+    return request.getfixturevalue("store").place() if request.param == "s3" else str(tmp_path / "a [place]")

@@ -5,11 +5,10 @@ import signal
 import subprocess
 import sys
 
-import psutil
 import pytest
 
-from tests.ordeals import Ordeal, grown
-from tests.servers import answers, can_unshare, shared_dask, until
+from tests.ordeals import Ordeal, grown, workers_of
+from tests.servers import answers, can_unshare, until
 from tests.support import free_port
 
 pytest_plugins = ["tests.servers"]
@@ -49,46 +48,37 @@ assert refused > 1 and published[-1].endswith("400") and not archive.verify(), a
 """
 
 
-@pytest.fixture(scope="module")
-def ordeal(tmp_path_factory, demo, demo_files):
-    folder, dask = tmp_path_factory.mktemp("ordeal"), shared_dask()
-    return Ordeal(folder, demo.url, [grown(demo_files, folder, sheets=2, inventory=False)], dask.variables)
-
-
-def test_killing_the_coordinator_again_and_again_loses_nothing(ordeal, tmp_path):
-    rng, lake, killed = random.Random(8), ordeal.copy(tmp_path / "lake"), []
-    with ordeal.searched(lake) as searches:
-        for step in ("Copying files", "Finding people", "Publishing"):
-            killed.append(each := ordeal.start(lake))
-            each.reach(step, 0, ordeal.moment(step, rng)[2] / 2)
-            each.process.kill()
-            assert each.wait() == -signal.SIGKILL
-        archive = ordeal.finish(lake, *killed)
-    assert searches and sum(each.read for each in killed) == 2
-    assert archive.runs()["outcome"].to_pylist().count("died") == 3
-
-
-def test_two_passes_at_once_outlive_a_worker(ordeal, dask, tmp_path):
-    lake = ordeal.copy(tmp_path / "lake")
-    passes = [ordeal.start(lake), ordeal.start(lake)]
-    until(lambda: any(step.name == "Reading sheets" for each in passes for step in each.steps))
-    workers = [child for child in psutil.Process(dask.workers.pid).children() if "spawn_main" in str(child.cmdline())]
-    workers[0].kill()
-    assert [each.wait() for each in passes] == [0, 0] and sorted(each.read for each in passes) == [0, 2]
-    ordeal.check(lake)
-
-
-def test_losing_the_store_loses_nothing(ordeal, store):
-    lake, port = ordeal.copy(store.place()), free_port()
+def cut_off(ordeal, lake, store, step):
+    """A pass that loses the store, which it reaches through a relay."""
+    port = free_port()
     with subprocess.Popen([sys.executable, "-c", _RELAY, str(port), str(store.ports["s3.port"])]) as relay:
         try:
             until(lambda: answers(port))
             cut = ordeal.start(lake, AWS_ENDPOINT_URL=f"http://127.0.0.1:{port}", AWS_MAX_ATTEMPTS="1")
-            assert cut.reach("Ordering sheets")
+            assert cut.reach(step)
         finally:
             relay.kill()
     assert cut.wait() == 2 and lake in cut.said and "Traceback" not in cut.said, cut.said
-    assert "died" in ordeal.finish(lake, cut).runs()["outcome"].to_pylist()
+    return cut
+
+
+def test_one_mishap_after_another_loses_nothing(demo, demo_files, store, dask, tmp_path):
+    ordeal = Ordeal(tmp_path, demo.url, [grown(demo_files, tmp_path, sheets=2, inventory=False)], dask.variables)
+    rng, lake, passes = random.Random(8), ordeal.copy(store.place()), []
+    with ordeal.searched(lake, pause=2) as searches:
+        for step in ("Reading sheets", "Publishing"):
+            passes.append(killed := ordeal.start(lake))
+            killed.reach(step, 0, ordeal.moment(step, rng)[2] / (2 if step == "Reading sheets" else 10))
+            killed.process.kill()
+            assert killed.wait() == -signal.SIGKILL
+        passes.append(cut_off(ordeal, lake, store, "Ordering sheets"))
+        together = [ordeal.start(lake), ordeal.start(lake)]
+        until(lambda: any(step.name == "Indexing columns" for each in together for step in each.steps))
+        workers_of(dask.workers.pid)[0].kill()
+        assert [each.wait() for each in together] == [0, 0]
+    outcomes = ordeal.check(lake).runs()["outcome"].to_pylist()
+    assert outcomes == ["unchanged", "published", "died", "died", "died", "published"]
+    assert searches and sum(each.read for each in passes) <= 2 and not any(each.read for each in together)
 
 
 def test_a_full_disk_leaves_the_release_whole(tmp_path):

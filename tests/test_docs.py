@@ -1,25 +1,55 @@
 """The examples in the docs run."""
 
+import os
 import re
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 
+import fonds
 from fonds.models.forms.template import read_template
+from fonds.settings import load_settings
+from tests.support import one, run
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 
 
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
 def example(page, language):
-    return re.search(rf"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)[1]
+    return examples(page, language)[0]
 
 
-def test_the_sql_examples_find_rows(demo):
+def test_the_sql_examples_find_rows(demo, capsys):
     assert all(len(demo.sql(query)) for query in example("lake.md", "sql").splitlines())
+    exec(example("lake.md", "python"), {"archive": demo})
+    assert sum(map(int, capsys.readouterr().out.split())) == one(demo, "SELECT count(*) FROM cells")
 
 
 def test_the_lake_is_read_without_fonds(demo, tmp_path):
     (tmp_path / "fonds-lake").symlink_to(demo.url)
-    exec(example("lake.md", "python"), names := {})
-    assert len(names["people"]) == len(demo.sql("SELECT * FROM people"))
+    plain = f"import duckdb, os; os.chdir('fonds-lake'); print(len(duckdb.sql({examples('lake.md', 'sql')[1]!r})))"
+    script = "\n".join(["import sys; sys.modules['fonds'] = None", *examples("lake.md", "python")[1:], plain])
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert result.stdout.split()[-2:] == [str(one(demo, "SELECT count(*) FROM people"))] * 2, result.stderr
+    assert "birthplace" in result.stdout
+
+
+def test_the_example_settings_are_valid(tmp_path):
+    for page in ("running.md", "clusters.md"):
+        (tmp_path / "fonds.toml").write_text(example(page, "toml"))
+        assert load_settings().sources or load_settings().tls
+
+
+def test_the_backup_example_runs(copy, tmp_path):
+    environment = os.environ | {"FONDS_LAKE": copy.url}
+    for line in examples("care.md", "sh")[-1].replace("/mnt/backups", str(tmp_path)).splitlines():
+        result = run(*shlex.split(line, comments=True)[1:], env=environment)
+        assert result.returncode == 0, result.stderr
+    assert fonds.open("restored").boxes("influenza")["box"][0].as_py() == "5"
 
 
 def test_the_example_template_is_valid(tmp_path):

@@ -195,7 +195,7 @@ def test_live_tables_are_merged_while_they_are_added_to(storage):
         appends = [pool.submit(delta.append, storage, "searches", [{"query": str(n)}]) for n in range(16)]
         appends[8].result()
         before = delta.live_parts(storage, "searches")
-        delta.merge_live(storage, "searches", 4)
+        delta.merge_live(storage, "searches", 4, 2**20)
         assert not any(append.exception() for append in appends)
     assert len(delta.live_parts(storage, "searches")) < 16 and all(map(storage.exists, before))
     assert column(fonds.open(storage.url), "SELECT query::INT FROM searches ORDER BY 1") == [*range(16)]
@@ -208,7 +208,7 @@ def test_a_backup_is_brought_up_to_date_and_restored(storage, tmp_path):
         delta.append(storage, "feedback", [{"cell_id": number}])
     assert (archive.backup(backup).files, archive.backup(backup).files) == (5, 0)
     published(storage, "b", "c")
-    delta.merge_live(storage, "feedback", 2)
+    delta.merge_live(storage, "feedback", 2, 2**20)
     assert archive.backup(backup).files == 2
     restored = fonds.open(f"{storage.url}-restored")
     restored.restore(backup)
@@ -248,6 +248,10 @@ def test_tables_take_new_columns_and_a_lake_new_tables(storage, monkeypatch):
     monkeypatch.setitem(LIVE, "searches", LIVE["searches"].insert(0, pa.field("novel", pa.int32())))
     draft = Draft(storage)
     assert Picker(draft, "problems", ["tags", "file"]).span(0, 1).to_pylist() == [{"tags": None, "file": "old"}]
+    with fonds.open(storage.url).connect() as session:
+        assert session.stream("SELECT tags, file FROM problems").read_all().to_pylist() == [
+            {"tags": None, "file": "old"}
+        ]
     draft.add("problems", [problem("new") | {"tags": ["a"]}])
     draft.publish()
     with ThreadPoolExecutor(4) as pool:

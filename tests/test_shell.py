@@ -10,6 +10,7 @@ import pytest
 import fonds
 from fonds.cli.options import Format
 from fonds.cli.shell import Shell
+from fonds.lake.sql import NAMES
 from tests.support import FONDS, run
 
 
@@ -28,6 +29,13 @@ def test_the_shell_goes_on_after_an_error(demo):
         os.write(ours, b"FROM nope;\n.schema sheets\n.format json\nSELECT count(*) AS n\nFROM sheets;\n.quit\n")
         said = shell.communicate(timeout=60)[0]
     assert shell.returncode == 0 and all(text in said for text in ("fonds> ", "The tables are", "township", '{"n": 3}'))
+
+
+def test_a_stream_has_what_a_query_has(demo):
+    with demo.connect() as session:
+        for name in NAMES:
+            query = f"SELECT count(*), bit_xor(hash(whole::TEXT)) FROM {name} AS whole"
+            assert session.stream(query).read_all() == demo.sql(query), name
 
 
 def test_answers_stream_to_files_that_are_whole_or_absent(demo, tmp_path):

@@ -19,6 +19,7 @@ from fonds.errors import BadInputError, FondsError, naming
 from fonds.lake.sql import NAMES, Session
 from fonds.spreadsheets import plain, rows_of, write_csv, write_xlsx
 
+_SHOWN = 1000
 _HELP = """End each statement with a semicolon. Temporary tables last until you leave.
 .tables            list the tables
 .schema TABLE      list a table's columns
@@ -67,6 +68,17 @@ def _save(rows: pa.RecordBatchReader, path: Path) -> int:
     return counts[0]
 
 
+def _show_first(rows: pa.RecordBatchReader) -> None:
+    """The others are only counted, so an answer need not fit in memory."""
+    first, count = [], 0
+    for batch in rows:
+        first += [batch.slice(0, _SHOWN - count)] if count < _SHOWN else []
+        count += len(batch)
+    show(pa.Table.from_batches(first, rows.schema), Format.table)
+    if count > _SHOWN:
+        tell(f"These are the first {_SHOWN:,} of {count:,} rows. --out FILE, or --format csv, gives them all.")
+
+
 def _is_complete(text: str) -> bool:
     """Whether it ends in a semicolon that is in no string or comment."""
     tokens = duckdb.tokenize(text)
@@ -80,15 +92,17 @@ class Shell:
     out: Path | None
 
     def answer(self, query: str) -> None:
-        if not (self.out or self.format is Format.csv):
+        if self.format is Format.json and not self.out:
             show(self.session.table(query), self.format)
         elif not (rows := self.session.stream(query)).schema.names:  # a statement with no answer
             return
         elif out := self.out:
             self.out = None
             tell(f"Wrote {_save(rows, out):,} rows to {out}.")
-        else:
+        elif self.format is Format.csv:
             write_csv(rows, sys.stdout)
+        else:
+            _show_first(rows)
 
     def _obey(self, line: str) -> None:
         match line.removesuffix(";").split(maxsplit=1):
