@@ -52,9 +52,10 @@ def _chosen() -> dict[str, Any] | None:
         form = slots[1].selectbox(
             "Scans are",
             [None, "auto", *archive().forms()],
-            format_func=lambda name: {None: "Documents", "auto": "Sheets of any known form"}.get(
-                name, f"Sheets of {name}"
-            ),
+            format_func=lambda name: {
+                None: "Documents, or sheets if no collection is named",
+                "auto": "Sheets of any known form",
+            }.get(name, f"Sheets of {name}"),
         )
         visibility = slots[2].selectbox(
             "Who may see them",

@@ -26,7 +26,7 @@ _LABELS = {"name": "Name", "age": "Age or year of birth", "birthplace": "Birthpl
 _HINTS = {"name": "Either order; initials will do", "age": "about 30, 25-35, born 1910"}
 _HINTS |= {"birthplace": "A state or a country", "living_with": "Another name"}
 _STEPS = {
-    "1. Give what you know": "A name is enough. An age, a birthplace or a relative tells namesakes apart.",
+    "1. Give what you know": "A name is enough. To search by a picture of a cell, go to Find handwriting.",
     "2. Read the handwriting": "The computer's readings are guesses, so each hit shows what the clerk wrote.",
     "3. Say if it is right": "This is it, Not it and your corrections improve the search for everyone.",
 }

@@ -42,7 +42,10 @@ def chance(probability: float) -> str:
 
 
 def amount(count: float | None, estimated: bool | None = False) -> str:
-    return "unknown" if count is None else f"{'≈ ' * bool(estimated)}{count:,.0f}"
+    if count is None:
+        return "unknown"
+    size, unit = (1e9, "billion") if count >= 1e9 else (1e6, "million")
+    return "≈ " * bool(estimated) + (f"{count / size:,.1f} {unit}" if count >= size else f"{count:,.0f}")
 
 
 def percent(share: float | None) -> str:

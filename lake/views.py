@@ -98,7 +98,7 @@ FROM joined
 
 
 def _summed(keys: str) -> str:
-    """A share is of the boxes whose size is known."""
+    """A share is of the boxes whose size is known. If only the others have scans, it is unknown."""
     return f"""
 SELECT {keys}, count(*) FILTER ({_PLACED}) AS boxes,
        count(*) FILTER (documents > 0 AND {_PLACED}) AS boxes_with_documents, sum(folders)::BIGINT AS folders,
@@ -108,7 +108,8 @@ SELECT {keys}, count(*) FILTER ({_PLACED}) AS boxes,
        bool_or(held_estimated) AS held_estimated,
        nullif(sum(digitized_pages), if(bool_or(has_scans), 0, -1))::BIGINT AS digitized_pages,
        bool_or(digitized_estimated) AS digitized_estimated,
-       sum(share * held_pages) / sum(held_pages) FILTER (share IS NOT NULL) AS share
+       nullif(sum(share * held_pages) / sum(held_pages) FILTER (share IS NOT NULL), if(bool_or(has_scans), 0, -1))
+           AS share
 FROM coverage GROUP BY ALL"""
 
 
@@ -134,7 +135,8 @@ SELECT count(*) AS collections, sum(boxes)::BIGINT AS boxes, sum(boxes_unscanned
        sum(boxes_unmeasured) FILTER (held_from IS DISTINCT FROM 'totals')::BIGINT AS boxes_unmeasured,
        sum(held_pages)::BIGINT AS held_pages, bool_or(held_estimated) AS held_estimated,
        sum(digitized_pages)::BIGINT AS digitized_pages, bool_or(digitized_estimated) AS digitized_estimated,
-       sum(share * held_pages) / sum(held_pages) FILTER (share IS NOT NULL) AS share
+       nullif(sum(share * held_pages) / sum(held_pages) FILTER (share IS NOT NULL), if(sum(digitized_pages) > 0, 0, -1))
+           AS share
 FROM coverage_collections
 """
 

@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -17,7 +18,7 @@ _STANDING = """
 SELECT cell_id, "column", query, verdict, text, state = 'approved' AS trusted, count(*) AS times
 FROM feedback_review WHERE state != 'undone' GROUP BY ALL ORDER BY max(decided) NULLS FIRST, max(day), cell_id"""
 _WORTH = {"opened": 0.25, "yes": 1.0, "no": -1.0, "correction": 1.0}
-_SLOW = 0.5  # seconds: feedback that takes longer to read is read a tenth of the time at most
+_FEW, _SLOW = 100, 0.2  # commits and seconds: feedback past both is read a tenth of the time at most
 Words = frozenset[str]
 
 
@@ -90,14 +91,15 @@ class _Ear:
         from fonds.lake.sql import run_sql
 
         with self._lock:
-            commits, start = self._commits, time.process_time()
-            while self._has_more(commits):
-                commits += 1
+            start, far = time.monotonic(), 1
+            while self._has_more(self._commits + far):
+                far *= 2
+            commits = self._commits + bisect_left(range(far), True, key=lambda n: not self._has_more(self._commits + n))
             if commits > self._commits:
                 standing = run_sql(self.view, _STANDING).to_pylist()
                 standing = [said for said in standing if said["trusted"] or self.view.settings.feedback]
                 self.heard, self._commits = Heard.of(standing, self.heard), commits
-                if len(standing) > 1000 and (took := time.process_time() - start) > _SLOW:
+                if commits > _FEW and (took := time.monotonic() - start) > _SLOW:
                     self._rest = time.monotonic() + 10 * took
 
 

@@ -14,7 +14,7 @@ from fonds.errors import BadInputError
 from fonds.lake.previews import preview_path
 from fonds.lake.schema import PERSON_BITS
 from fonds.lake.storage import Storage
-from fonds.models.forms.tiles import Tiles, jpeg, tiled, within
+from fonds.models.forms.tiles import THUMBNAIL, Tiles, jpeg, tiled, within
 from fonds.models.handwriting.strip import MARGIN_ABOVE, MARGIN_BELOW, MARGIN_BESIDE, Grey
 from fonds.models.images import decode
 from fonds.search.grids import Grid, grids_of
@@ -108,10 +108,7 @@ def sheet_picture(view: View, identifier: int, size: int) -> bytes:
         raise BadInputError(f"size must be from 16 to 10,000 pixels, not {size}.")
     (grid,) = grids_of(view, [identifier])
     with view.reading("A scan"):
-        small = _tiles(view, grid).thumbnail if size < 1000 else None
-        whole = (
-            small if small is not None and size <= max(small.shape) else _scan(view.storage.url, grid.scan["original"])
-        )
+        whole = _tiles(view, grid).thumbnail if size <= THUMBNAIL else _scan(view.storage.url, grid.scan["original"])
     pixels = within(255 - whole if grid.negative else whole, size)
     if row := identifier >> 8 & 0xFF:
         top, bottom = grid.corners[row - 1 : row + 1] * max(pixels.shape) / max(grid.scan["width"], grid.scan["height"])

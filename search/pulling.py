@@ -18,7 +18,7 @@ MOST_PICKS, _DEPTH = 100, 50
 _SLIP = ("repository", "collection", *CALL_SLIP, "series", "kind", "box", "label", "date", "location", "barcode")
 _DOCUMENT = ("document_id", "collection", "box", "folder", "document", "title", "date", "url", "scanned_pages")
 _LIST = pa.schema(
-    dict.fromkeys((*_SLIP, "access", "restriction", "query"), pa.string())
+    dict.fromkeys((*_SLIP, "access", "restriction", "access_note", "query"), pa.string())
     | {"probability": pa.float64(), "list_probability": pa.float64(), "likely_folders": pa.string()}
     | {"online": pa.string(), "online_documents": pa.int64(), "url": pa.string(), "box_id": pa.int64()}
 )

@@ -10,10 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fonds
+from fonds.evaluation.drawing import read_collection
+from fonds.evaluation.planning import PLAN, START, WHOLE, simulate
 from fonds.lake import guarded
 from fonds.lake.schema import RELEASED
 from fonds.lake.views import VIEWS
 from fonds.models.planning import Folder, plan
+from fonds.settings import load_settings
 from tests.support import one, run
 
 INVENTORY = """collection,series,box,folder,folder_label,folder_date,extent,restricted,title,date,pages,url
@@ -58,6 +61,7 @@ def test_counts_estimates_and_what_is_unknown_are_told_apart(archive):
         ("Farms", 500),
         ("Mills", 1400),
     ]
+    assert picked(archive.coverage("series", collection="A"), "share") == [(None,), (40 / 1400,)]
     assert picked(archive.coverage("unscanned", collection="A"), "box") == [("2",), ("4",)]
     years = picked(archive.coverage("year", collection="A"), "year", "held_pages", "digitized_pages")
     assert years == [(1920, 50, 40), (1921, 50, 0), (1922, 300, 0), (1930, None, 3), (None, 1500, 0)]
@@ -97,6 +101,27 @@ def test_every_view_runs_on_an_empty_lake_and_a_full_one(demo, tmp_path):
     assert picked(demo.coverage("reel"), "reel", "sheets", "set_aside") == [("invented-reel", 3, 0)]
 
 
+def test_pace_and_totals_give_a_finish():
+    with duckdb.connect() as database:
+        for name, schema in RELEASED.items():
+            database.from_arrow(schema.empty_table()).create(name)
+        database.execute(
+            "INSERT INTO totals (collection, pages, digitized_pages) VALUES ('A', 1000, 300), ('B', NULL, 5)"
+        )
+        for file, days, pages in (("backlog", 10, 9000), ("a", 5, 30), ("b", 1, 40)):
+            database.execute("INSERT INTO files (file, ingested) VALUES (?, now() - to_days(?))", [file, days])
+            database.execute("INSERT INTO documents (scans, scanned_pages) VALUES (?, ?)", [[file], pages])
+        database.execute("SET TimeZone = 'UTC'")
+        for name in list(VIEWS)[: list(VIEWS).index("scanning_forecast") + 1]:
+            database.execute(f"CREATE VIEW {name} AS {VIEWS[name]}")
+        ahead = database.sql("SELECT pages_left, pages_a_day, finish - current_date FROM scanning_forecast")
+        assert ahead.fetchall() == [(700, 7, 100)]
+        assert database.sql("SELECT share FROM coverage_collections ORDER BY collection").fetchall() == [
+            (0.3,),
+            (None,),
+        ]
+
+
 def test_the_plan_keeps_to_its_budget_and_to_open_boxes(archive):
     order = archive.plan(60)
     assert sum(order["pages"].to_pylist()) == 60 and "Scan 60 pages" in fonds.note(order)
@@ -130,6 +155,14 @@ def test_a_plan_takes_only_what_is_there_and_leaves_no_room_unused(folders, page
 def test_the_plan_starts_where_nothing_is_known():
     picks = plan([Folder(0, "Coffee", 100, 30, 1), Folder(1, "Sugar", 50, 0, 1), Folder(1, "Cocoa", 50, 0, 1)], 6)
     assert {n: pick.documents for n, pick in picks.items()} == {1: 3, 2: 3}
+
+
+def test_the_simulation_finds_the_plan_ahead_of_whole_boxes(tmp_path):
+    subjects = ("coffee", "railway", "cholera", "election", "harbour", "school", "copper", "drought")
+    rows = (f"{box},{n // 10},Report {n} on {subject}" for box, subject in enumerate(subjects) for n in range(40))
+    (tmp_path / "all.csv").write_text("box,folder,title\n" + "\n".join(rows))
+    scores = simulate(read_collection([tmp_path / "all.csv"]), 2, 0, load_settings(training_seconds=0))
+    assert scores[PLAN]["boxes"] > 95 > max(scores[WHOLE]["boxes"], scores[START]["boxes"])
 
 
 def test_a_pull_list_adds_up_chances_and_marks_what_is_online(archive):

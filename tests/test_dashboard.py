@@ -160,16 +160,18 @@ def test_no_link_shows_a_visitor_what_is_for_staff(site, archive, staff):
     box, document = (
         one(archive, f"SELECT {id} FROM documents WHERE collection = 'Secrets'") for id in ("box_id", "document_id")
     )
+    page.goto(f"sql?token={TOKEN}x")
+    assert "This page is for staff" in settled(page)
     for link, said in {
-        f"sql?token={TOKEN}x": "This page is for staff",
-        f"sheet?id={hidden}": "There is no sheet",
-        f"cells?like={hidden + 8}": "There is no sheet",
+        f"sheet?id={hidden}": f"or cell {hidden}",
+        f"cells?like={hidden + 8}": f"or cell {hidden + 8}",
         f"document?id={document}": "There is no document",
         f"pull?{urlencode({'list': json.dumps([{'box_id': box}])})}": "Your pull list is empty",
+        "import": "This page is for staff",
         "boxes?query=bribes&collection=Secrets": "Which box",
         "people?name=Cordelia+Marlowe&sex=F": "Marlow",
     }.items():
-        page.goto(link)
+        page.evaluate("url => {history.pushState(null, '', url); dispatchEvent(new PopStateEvent('popstate'))}", link)
         expect(page.get_by_test_id("stMain")).to_contain_text(said)
         assert not re.search("Zeppelin bribes|Staff view", settled(page))
     go(staff, "Find a box")
@@ -269,9 +271,11 @@ def test_staff_sign_in_by_oidc_and_an_empty_lake_explains_itself(browser, tmp_pa
             server_metadata_url = "http://127.0.0.1:{provider.server_port}/"
         """)
         with dashboard(browser, tmp_path / "lake", tmp_path, port) as site:
+            page = site.tab()
             for email, verified in (("eve@example.org", True), ("ada@example.org", False), ("ada@example.org", True)):
                 Provider.claims.update(email=email, email_verified=verified)
-                (page := site.tab()).goto(f"?token={TOKEN}")
+                page.context.clear_cookies()
+                page.goto(f"?token={TOKEN}")
                 page.get_by_role("button", name="Staff sign-in").click()
                 expect(page.get_by_role("button", name="Sign out")).to_be_visible()
                 assert ("Staff view" in settled(page)) == (verified and email.startswith("ada"))
@@ -279,6 +283,7 @@ def test_staff_sign_in_by_oidc_and_an_empty_lake_explains_itself(browser, tmp_pa
                 assert re.search("yet|empty|dry run|Query", go(page, name, staff=name in STAFF_PAGES))
             (tmp_path / "lake").mkdir(exist_ok=True)
             (tmp_path / "lake" / "release.json").write_text("{")
-            (page := site.tab()).goto("")
+            page.context.clear_cookies()
+            page.goto("")
             expect(page.locator(".message")).to_have_text("This page could not be shown. Try again, or tell the staff.")
         provider.shutdown()

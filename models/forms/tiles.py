@@ -10,7 +10,7 @@ import numpy as np
 
 from fonds.models.handwriting.strip import Grey
 
-_SIZE, _TILE, _THUMBNAIL = 2800, 256, 420  # pixels along the longer side
+_SIZE, _TILE, THUMBNAIL = 2800, 256, 420  # pixels along the longer side
 
 
 def jpeg(pixels: Grey, quality: int = 80) -> bytes:
@@ -29,7 +29,7 @@ def tiled(pixels: Grey) -> bytes:
     pixels, packed = within(pixels, _SIZE), io.BytesIO()
     with ZipFile(packed, "w") as tiles:
         tiles.comment = b"%d %d" % pixels.shape
-        tiles.writestr(ZipInfo("thumbnail.jpg"), jpeg(within(pixels, _THUMBNAIL)))
+        tiles.writestr(ZipInfo("thumbnail.jpg"), jpeg(within(pixels, THUMBNAIL)))
         for top in range(0, pixels.shape[0], _TILE):
             for left in range(0, pixels.shape[1], _TILE):
                 tiles.writestr(ZipInfo(f"{top}-{left}.jpg"), jpeg(pixels[top : top + _TILE, left : left + _TILE], 45))
