@@ -188,7 +188,7 @@ def _forms() -> None:
     bars = (go.Bar(y=names, x=counts, name=name, orientation="h") for name, counts in parts.items())
     plot(
         *bars,
-        height=130 + 24 * len(names),
+        height=180 + 24 * len(names),
         barmode="stack",
         yaxis=down,
         xaxis_title="Scans",
