@@ -19,7 +19,9 @@ def inert(text: object, most: int = 60) -> str:
 
 def plot(*traces: Any, height: int = 320, **layout: Any) -> None:
     figure = go.Figure(traces, {"height": height, "margin": dict.fromkeys("ltrb", 8), "dragmode": False})
-    figure.update_layout(legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"}, colorway=[RUST, "#d9a441", "#2f6b4f", "#56708a"])
+    figure.update_layout(
+        legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"}, colorway=[RUST, "#d9a441", "#2f6b4f", "#56708a"]
+    )
     st.plotly_chart(figure.update_layout(layout), config={"displayModeBar": False})
 
 
