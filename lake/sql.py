@@ -98,8 +98,9 @@ def _explained(snapshot: Snapshot) -> Iterator[None]:
     except duckdb.CatalogException as error:
         raise BadInputError(f"{error}\nThe tables are {', '.join(sorted(NAMES))}.") from error
     except (duckdb.Error, OSError, pa.ArrowException) as error:  # a stream raises DuckDB's errors as Arrow's
-        if "arrow_scan" in str(error):
-            raise LakeError(f"A table of {snapshot.storage.url} cannot be read. Run fonds verify. {error}") from error
+        if "reading the Arrow source failed" in (said := str(error)):
+            cause = said.partition(". Detail:")[0]
+            raise LakeError(f"A table of {snapshot.storage.url} is damaged or out of reach. {cause}") from error
         raise BadInputError(str(error)) from error
 
 

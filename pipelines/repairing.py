@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 
+from fonds.errors import LakeError
 from fonds.lake.contents import ORIGINALS, checksum_in, is_intact, paths_in, sources
 from fonds.lake.draft import Draft
 from fonds.lake.shards import CellIndices
-from fonds.lake.snapshot import among, reel_prefix
+from fonds.lake.snapshot import among, may_hold
 from fonds.lake.storage import Storage, digest
 from fonds.paths import folder_of
 from fonds.pipelines.cell_index import refresh_cell_indices
@@ -41,7 +42,7 @@ def _fetch(storage: Storage, path: str, places: Collection[str]) -> None:
 def _fetch_copies(draft: Draft, faults: list[Fault], backup: Storage | None) -> None:
     """From the backup, or from where an original was ingested."""
     storage, ingested = draft.storage, defaultdict(list)
-    for fault in faults if backup else ():
+    for fault in faults:
         if backup and fault.kind in ("file", "original") and checksum_in(fault.what):
             _fetch(storage, fault.what, [backup.url_of(fault.what)])
     if all(is_intact(storage, part) for part in draft.parts("files")):
@@ -63,16 +64,14 @@ class _Rebuild:
         draft.detach(self.lost)
 
     def unread(self) -> set[str]:
-        """The files whose rows were wrong, or may have been in a lost part. A file's rows share one part."""
+        """The files whose rows were wrong, or may have been in a lost part. Only a sheet's rows always share one."""
         files = self.wrong & {record.file for record in self.held}
         for table, parts in self.lost.items():
-            present, prefixes = self.draft.distinct(table, "file"), {part.rpartition("/")[2][:17] for part in parts}
-            files |= {
-                record.file
-                for record in self.held
-                if table in FORMATS[record.format].tables and record.file not in present
-                if table not in SHEETS.tables or reel_prefix(folder_of(record.file)) in prefixes
-            }
+            theirs = {record.file for record in self.held if table in FORMATS[record.format].tables}
+            if table in SHEETS.tables:
+                theirs -= self.draft.distinct(table, "file")
+                theirs = {file for file in theirs if may_hold(parts, [folder_of(file)])}
+            files |= theirs
         return files
 
     def drop_indices(self, settings: Settings) -> None:
@@ -99,8 +98,9 @@ class _Rebuild:
         self.drop_indices(settings)
         for table in ("people", *{table for format in FORMATS.values() for table in format.tables} - {*_STAFFS}):
             draft.delete(table, among("file", strays))
-        if unread:
-            read_again(unread, settings, draft, cluster)
+        for problem in read_again(unread, settings, draft, cluster) if unread else ():
+            if problem.severity == "failed":
+                raise LakeError(f"Nothing was rebuilt, since a file could not be read again. {problem}")
         sheets, stale = draft.distinct("sheets", "file"), Stale()
         if "people" in self.lost:
             stale |= Stale.by(draft, sheets - draft.distinct("people", "file"), reread=False)

@@ -1,7 +1,7 @@
 """Publish an earlier release's contents again."""
 
 from fonds.errors import BadInputError, LakeError
-from fonds.lake.contents import needed
+from fonds.lake.contents import is_intact, needed
 from fonds.lake.release import load_release, release_numbers
 from fonds.lake.storage import Storage
 from fonds.pipelines.cluster import Progress
@@ -22,9 +22,9 @@ def roll_back(storage: Storage, number: int, settings: Settings, progress: Progr
         if not (release := load_release(storage, number)):
             raise LakeError(f"Release {number} of {storage.url} is damaged, or has just been cleaned up.")
         wanted = needed(storage, [release]) - needed(storage, [current.release])
-        if lost := [path for path in sorted(wanted) if not storage.exists(path)]:
+        if lost := [path for path in sorted(wanted) if not is_intact(storage, path)]:
             raise LakeError(
-                f"Release {number} cannot be brought back: {len(lost):,} files are gone, such as {lost[0]}."
+                f"Release {number} cannot be brought back: {len(lost):,} files are damaged, such as {lost[0]}."
             )
         draft.hold(release)
         carry_withdrawals(draft, current, settings, run.cluster)

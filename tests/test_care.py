@@ -47,6 +47,10 @@ def test_damage_is_found_and_rebuilt_from_the_originals(archive, demo):
     rot(archive, *rotten)
     archive._storage.delete(*lost)
     Path(archive.url, log := "tables/sheets/_delta_log", f"{release.versions['sheets']:020d}.json").write_text("{")
+    archive._storage.delete(lost_table := tables["edges"][0])
+    with pytest.raises(fonds.LakeError, match=lost_table):
+        archive.sql("FROM edges")
+    lost.append(lost_table)
     result = run("verify", "--lake", archive.url, "--format", "json")
     assert result.returncode == 1 and {fault["what"] for fault in json.loads(result.stdout)} == {*rotten, *lost, log}
     assert set(archive.verify(repair=True)["repaired"].to_pylist()) == {True}
