@@ -16,7 +16,7 @@ from fonds.errors import BadInputError, LakeError
 from fonds.lake.live import LIVE
 from fonds.lake.schema import RELEASED
 from fonds.lake.snapshot import Snapshot, dataset_of
-from fonds.lake.storage import Storage
+from fonds.lake.storage import Storage, as_os_errors
 from fonds.lake.views import VIEWS
 
 NAMES = (*RELEASED, *LIVE, *VIEWS)
@@ -79,7 +79,8 @@ class Session:
 
     def table(self, query: str, parameters: Sequence[Any] = ()) -> pa.Table:
         with _explained(snapshot := self._newest()):
-            self.prepare(snapshot, query)
+            # DuckDB over Arrow over s3fs can deadlock the whole process if the store fails in mid-scan.
+            self.prepare(snapshot, query, lazily=not snapshot.storage.is_local)
             result = self.database.sql(query, params=list(parameters) or None)
             return result.to_arrow_table() if result is not None else pa.table({})
 
@@ -94,12 +95,15 @@ class Session:
 @contextmanager
 def _explained(snapshot: Snapshot) -> Iterator[None]:
     try:
-        yield
+        with as_os_errors():
+            yield
     except duckdb.CatalogException as error:
         raise BadInputError(f"{error}\nThe tables are {', '.join(sorted(NAMES))}.") from error
     except (duckdb.Error, OSError, pa.ArrowException) as error:  # a stream raises DuckDB's errors as Arrow's
-        if "reading the Arrow source failed" in (said := str(error)):
-            cause = said.partition(". Detail:")[0]
+        if "reading the Arrow source failed" in (said := str(error)) or f"{snapshot.storage.root}/tables/" in said:
+            cause = (
+                said.partition(". Detail:")[0].strip().splitlines()[-1]
+            )  # a file system's traceback may come with it
             raise LakeError(f"A table of {snapshot.storage.url} is damaged or out of reach. {cause}") from error
         raise BadInputError(str(error)) from error
 
