@@ -54,5 +54,13 @@ def warm(request):
 
 
 @pytest.fixture
+def warmed(warm, monkeypatch):
+    """Whatever the test opens or runs uses that cluster."""
+    if warm:
+        monkeypatch.setenv("FONDS_SCHEDULER", warm["scheduler"])
+        monkeypatch.setenv("FONDS_TLS__CERT", str(warm["tls"]["cert"]))
+
+
+@pytest.fixture
 def archive(tmp_path, warm):
     return fonds.open(tmp_path / "lake", **warm)

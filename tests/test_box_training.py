@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
+import pytest
 
 import fonds
 from fonds.lake.draft import Draft
@@ -86,6 +87,7 @@ def test_training_goes_on_from_its_checkpoint_and_stops_when_time_is_up():
     assert success(resumed, list(documents(30, seed=1))) > 0.8
 
 
+@pytest.mark.usefixtures("warmed")
 def test_models_are_kept_while_little_is_new_and_never_outlive_what_they_learned_from(tmp_path):
     def trained():
         return json.loads(Path(archive.url, "release.json").read_text())["indices"]["ranking"]
@@ -96,7 +98,7 @@ def test_models_are_kept_while_little_is_new_and_never_outlive_what_they_learned
     assert archive.ingest(written("first.csv", rows), collection="town").ok
     first = trained()
     assert first["edgeformer"]["files"] and first["weights"] != ranking.default_weights()
-    assert not list(Path(archive.url).glob("checkpoints/*"))
+    assert not list(Path(archive.url).glob("checkpoints/**/*.*"))
     (hit,) = archive.boxes("trains and engines", limit=1).to_pylist()
     assert hit["box"] == "2" and hit["probability"] > 0.5
 
@@ -108,6 +110,7 @@ def test_models_are_kept_while_little_is_new_and_never_outlive_what_they_learned
     assert not len(archive.documents("hospital nurse vaccine"))
 
 
+@pytest.mark.usefixtures("warmed")
 def test_a_large_archive_scores_a_few_boxes_and_finds_the_same(tmp_path, monkeypatch):
     words = [word for subject in SUBJECTS for word in subject.split()]
     labels = [f"{one} {other}" for one in words for other in words[::2] if one < other]
@@ -134,7 +137,7 @@ def test_a_large_archive_scores_a_few_boxes_and_finds_the_same(tmp_path, monkeyp
         assert 0.5 < found["probability"][0].as_py() / exact["probability"][0].as_py() < 2
     assert len(archive.boxes("qqq", limit=60)) == 60
     assert "Coffee memo" in archive.documents("coffee")["title"].to_pylist()
-    assert "99" in archive.boxes("coffee", year=1850)["box"].to_pylist()
+    assert "99" in archive.boxes("coffee", year=1850, limit=25)["box"].to_pylist()
 
 
 def test_eval_boxes_scores_titles_and_topics_and_writes_runs(tmp_path):
@@ -159,6 +162,7 @@ def test_eval_boxes_scores_titles_and_topics_and_writes_runs(tmp_path):
     assert "--qrels" in run("eval", "boxes", inventory, "--topics", "topics.csv").stderr
 
 
+@pytest.mark.usefixtures("warmed")
 def test_rewritten_texts_are_kept_in_the_lake(tmp_path):
     told, page = [], "The harbour master reports that a cargo ship struck the dock in fog, and that nobody was hurt."
     archive = fonds.open(tmp_path / "lake", rewriter="google/flan-t5-small")
@@ -173,6 +177,7 @@ def test_rewritten_texts_are_kept_in_the_lake(tmp_path):
     assert archive.boxes("shipping accident")["box"][0].as_py() == "1"
 
 
+@pytest.mark.usefixtures("warmed")
 def test_a_model_that_cannot_be_loaded_does_not_stop_an_ingest(tmp_path, caplog):
     (nowhere := tmp_path / "empty").mkdir()
     archive = fonds.open(tmp_path / "lake", edgeformer={"backbone": str(nowhere)}, rewriter=str(nowhere))

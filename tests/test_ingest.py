@@ -12,6 +12,8 @@ import pytest
 import fonds
 from tests.support import column, one
 
+pytestmark = pytest.mark.usefixtures("warmed")
+
 
 def listing(archive):
     return {path: path.stat().st_mtime_ns for path in Path(archive.url).rglob("*") if path.is_file()}

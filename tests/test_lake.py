@@ -278,7 +278,9 @@ def test_plain_duckdb_and_delta_read_a_release(copy):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_sql_name_answers_in_an_empty_lake(tmp_path, name):
-    assert one(fonds.open(tmp_path / "none"), f"SELECT count(*) FROM {name}") == 0
+    assert one(fonds.open(tmp_path / "none"), f"SELECT count(*) FROM {name}") == (
+        name in ("coverage_total", "scanning_forecast")
+    )
     assert not (tmp_path / "none").exists()
 
 

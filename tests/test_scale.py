@@ -18,6 +18,7 @@ from fonds.models.handwriting.alphabet import best_path
 from fonds.models.handwriting.reader import Reader
 from tests.support import column, one, run
 
+pytestmark = pytest.mark.usefixtures("warmed")
 SMALL = {"index": {"shard": 100}}
 
 
@@ -158,7 +159,7 @@ def test_a_withheld_sheet_that_is_removed_comes_back_withheld_and_profiles_outli
     archive = fonds.open(archive.url, method="profile")
     archive.ingest(first, visibility="restricted")
     assert archive.remove(first) == [str(first / "sheet-1a.jpg")]
-    assert len(archive.ingest([first, second]).read) == 2
+    assert len(archive.ingest([first, second], restore=True).read) == 2
     assert reels(archive) == {"reel-6"}
     assert reels(fonds.open(archive.url, method="profile", staff=True)) == {"reel-3", "reel-6"}
 
