@@ -34,7 +34,7 @@ demo: install
 	$(BIN)/fonds demo
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # mypy and import-linter do not follow setuptools' package-dir, so they read a folder of links.
 check: install

@@ -22,6 +22,7 @@ import psutil
 import pytest
 import s3fs
 import yaml
+from huggingface_hub.constants import HF_HOME
 
 from tests.support import free_port
 
@@ -142,7 +143,10 @@ class Dask(Server):
         command = [*self.here(COMPOSE["worker"]["command"]), "--nworkers", count]
         if can_unshare():
             command = ["unshare", "-m", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', self.private, *command]
-        return self.launch(command, self.environment | {"TMPDIR": str(own), "XDG_CACHE_HOME": str(own)} | environment)
+        return self.launch(
+            command,
+            self.environment | {"TMPDIR": str(own), "XDG_CACHE_HOME": str(own), "HF_HOME": HF_HOME} | environment,
+        )
 
 
 @cache
