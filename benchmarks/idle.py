@@ -25,8 +25,8 @@ def watched(folder: Path, count: int) -> None:
     Image.new("L", (64, 64), 255).save(scan := io.BytesIO(), "PNG")
     for number in range(count):
         (box := folder / "scans" / f"Box {number // 1000 + 1}").mkdir(parents=True, exist_ok=True)
-        (box / f"{number}.png").write_bytes(scan.getvalue())
-    (folder / "fonds.toml").write_text('settle_seconds = 0\n[[sources]]\npath = "scans"\n')
+        (box / f"{number % 1000}.png").write_bytes(scan.getvalue())
+    (folder / "fonds.toml").write_text('settle_seconds = 0\ntraining_seconds = 0\n[[sources]]\npath = "scans"\n')
     os.chdir(folder)
     run("run")
 
