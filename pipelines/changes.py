@@ -1,7 +1,9 @@
 """Tell which found files the lake already has, by whole columns: most passes find nothing new among very many."""
 
 from collections.abc import Callable
+from operator import itemgetter
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -9,6 +11,7 @@ from fonds.lake.snapshot import Snapshot
 from fonds.pipelines.discovery import Found
 from fonds.pipelines.ledger import Record
 
+_KINDS = (pa.string(), pa.int64(), pa.float64())  # of a found file's name, size and time
 _PROFILE = ("status", "format", "form", "collection", "visibility", "map", "language", "named", "recipe")
 
 
@@ -19,20 +22,16 @@ def changed_among(
     known = lake.read("files")
     if not files or not len(known):
         return files, []
-    names, sizes, times, *_ = zip(*files, strict=True)
-    places = pc.index_in(pa.array(names, pa.string()), known["file"].combine_chunks())
-    known = known.take(places)
-    same = pc.and_(
-        pc.equal(known["size"], pa.array(sizes, pa.int64())),
-        pc.equal(known["modified"], pa.array(times, pa.float64())),
-    )
-    is_removed = pc.equal(known["status"], "removed")
-    known = known.append_column("place", pa.arange(0, len(known))).filter(pc.or_(same, is_removed))
-    known = known.append_column("copied", pc.starts_with(known["original"], "originals/"))
-    changed, removed = dict(enumerate(files)), list[str]()
-    for places in known.group_by([*_PROFILE, "copied"]).aggregate([("place", "list")])["place_list"].to_pylist():
-        (row,) = known.filter(pc.field("place") == places[0]).drop_columns(["place", "copied"]).to_pylist()
-        if is_current(Record(**row)):
-            left = [changed.pop(place).file for place in places]
-            removed += left if row["status"] == "removed" else ()
-    return list(changed.values()), removed
+    names, sizes, times = (pa.array(map(itemgetter(n), files), kind, size=len(files)) for n, kind in enumerate(_KINDS))
+    places = pc.index_in(known["file"], names)
+    same = pc.and_(pc.equal(known["size"], sizes.take(places)), pc.equal(known["modified"], times.take(places)))
+    is_kept = pc.and_(pc.or_kleene(same, pc.equal(known["status"], "removed")), places.is_valid())
+    more = {"copied": pc.starts_with(known["original"], "originals/"), "place": places, "row": pa.arange(0, len(known))}
+    profiles = pa.table({name: known[name] for name in _PROFILE} | more).filter(is_kept)
+    groups = profiles.group_by([*_PROFILE, "copied"]).aggregate([("place", "list"), ("row", "min")])
+    changed, removed = np.ones(len(files), bool), list[str]()
+    for theirs, row in zip(groups["place_list"], groups["row_min"].to_pylist(), strict=True):
+        if is_current(record := Record(**known.slice(row, 1).to_pylist()[0])):
+            changed[theirs.values.to_numpy()] = False
+            removed += names.take(theirs.values).to_pylist() if record.status == "removed" else ()
+    return [files[place] for place in np.flatnonzero(changed).tolist()], removed

@@ -15,6 +15,7 @@ from fonds.lake.release import CURRENT
 from fonds.lake.storage import as_os_errors
 from fonds.pipelines.records import Problem
 
+_SPECIAL = "it is not a plain file or a folder"
 _LITTER = ("thumbs.db", "desktop.ini", "__macosx")
 
 
@@ -54,32 +55,40 @@ class _Walk:
     def __init__(self, lake: str | None) -> None:
         self.lake, self.found, self.problems, self.seen = lake, dict[str, Found](), list[Problem](), set[str]()
 
-    def local(self, path: str, *, named: bool) -> None:
+    def local(self, path: str) -> None:
         """fsspec's listing takes many times as long as the system's."""
-        try:
-            info = os.stat(path)
-        except OSError:
-            if named:
-                raise
-            self.problems.append(Problem(_printable(path), "skipped", "it is a link that leads nowhere"))
+        if stat.S_ISREG((info := os.stat(path)).st_mode):
+            file = _printable(path)
+            self.found[file] = Found(file, info.st_size, info.st_mtime, True, path)
+        elif stat.S_ISDIR(info.st_mode):
+            self._folder(path)
+        else:
+            self.problems.append(Problem(_printable(path), "failed", _SPECIAL))
+
+    def _folder(self, path: str) -> None:
+        if path == self.lake or (real := os.path.realpath(path)) in self.seen:
             return
-        if stat.S_ISREG(info.st_mode):
-            self.found.setdefault(file := _printable(path), Found(file, info.st_size, info.st_mtime, named, path))
-        elif not stat.S_ISDIR(info.st_mode):
-            cause = "it is not a plain file or a folder"
-            self.problems.append(Problem(_printable(path), "failed" if named else "skipped", cause))
-        elif path != self.lake and (real := os.path.realpath(path)) not in self.seen:
-            self.seen.add(real)
+        self.seen.add(real)
+        try:
+            with os.scandir(path) as listing:
+                entries = {entry.name: entry for entry in listing}
+        except OSError as error:
+            self.problems.append(Problem(_printable(path), "failed", f"the folder cannot be listed: {error.strerror}"))
+            return
+        for name, entry in sorted(entries.items()) if not (CURRENT in entries and "tables" in entries) else ():
+            if _is_litter(name):
+                continue
+            file = _printable(inner := entry.path)
             try:
-                names, start = os.listdir(path), path.rstrip("/")
+                if entry.is_file():
+                    info = entry.stat()
+                    self.found.setdefault(file, Found(file, info.st_size, info.st_mtime, False, inner))
+                elif entry.is_dir():
+                    self._folder(inner)
+                else:
+                    self.problems.append(Problem(file, "skipped", _SPECIAL))
             except OSError as error:
-                self.problems.append(
-                    Problem(_printable(path), "failed", f"the folder cannot be listed: {error.strerror}")
-                )
-                return
-            for name in names if not (CURRENT in names and "tables" in names) else ():
-                if not _is_litter(name):
-                    self.local(f"{start}/{name}", named=False)
+                self.problems.append(Problem(file, "skipped", f"it cannot be looked at: {error.strerror}"))
 
     def remote(self, fs: fsspec.AbstractFileSystem, path: str) -> None:
         named = (info := fs.info(path))["type"] == "file"
@@ -95,7 +104,7 @@ class _Walk:
 
 
 def listed(paths: Iterable[str | os.PathLike[str]], lake: str | None = None) -> tuple[list[Found], list[Problem]]:
-    """In no order. Hidden files and lakes are passed over."""
+    """Hidden files and lakes are passed over."""
     walk = _Walk(lake)
     for path in paths:
         file = os.fspath(path)
@@ -104,7 +113,7 @@ def listed(paths: Iterable[str | os.PathLike[str]], lake: str | None = None) -> 
             file = file_name(path)
             with as_os_errors():
                 if isinstance(fs, LocalFileSystem):
-                    walk.local(os.path.normpath(stripped), named=True)
+                    walk.local(os.path.normpath(stripped))
                 else:
                     walk.remote(fs, stripped)
         except BadInputError:

@@ -79,7 +79,7 @@ class _Change:
         read = self.renewed - unusable
         updated = (differences(self.before, self.after) & staged.tried) - unusable - read
         others = unusable | read | updated
-        report = Report(sorted(read), sorted(updated), sorted(file for file in files if file not in others), problems)
+        report = Report(sorted(read), sorted(updated), [file for file in files if file not in others], problems)
         mappings = self.gathering.harvest.mappings
         return replace(report, unsettled=staged.unsettled, left_out=staged.left_out, mappings=mappings)
 
