@@ -9,9 +9,11 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "fonds needs Python 3.11 or later: make PYTHON=python3.12")'
+	@echo "Installing into .venv. The first time, this takes a few minutes."
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	find models search -name '*.nb[ci]' -delete
+	$(BIN)/python -m compileall -q fonds lake models pipelines search dashboards
 	$(BIN)/python -m fonds.precompile
 	$(MAKE) --no-print-directory tesseract
 	touch $@

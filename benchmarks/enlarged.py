@@ -8,7 +8,7 @@ from platformdirs import user_cache_path
 
 from benchmarks.common import report, run, timed, worker_peak
 from fonds.demo.archive import invent
-from fonds.lake.schema import FORMAT_VERSION
+from fonds.lake.release import FORMAT_VERSION
 
 _TOGETHER = 100  # copies in one collection and on one reel
 

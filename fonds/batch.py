@@ -11,20 +11,19 @@ from fonds.errors import BadInputError, naming
 from fonds.pipelines.formats.tabular import heading_key, read_delimited
 from fonds.search.answers import note_of, with_note
 from fonds.search.layout import layout_of
+from fonds.search.queries import ALSO
 from fonds.search.rows import SPECIAL, find_rows
 from fonds.search.scope import SCOPE_FIELDS
 from fonds.search.view import View
 
 MAX_QUERIES = 100_000
 REFUSED = "Not searched"
-_ALSO = {"lastname": "surname", "familyname": "surname", "firstname": "given_name", "forename": "given_name"}
-_ALSO |= {"fullname": "name", "born": "birth_year", "placeofbirth": "birthplace", "gender": "sex"}
 Query = tuple[int, Mapping[str, Any], str | None]  # its number, its fields, and what is wrong with it
 
 
 def _from_file(view: View, path: str | os.PathLike[str]) -> tuple[list[Query], list[str]]:
     known = [*layout_of(view).columns, *SPECIAL, *SCOPE_FIELDS, "name"]
-    column_of = _ALSO | {heading_key(name): name for name in known}
+    column_of = ALSO | {heading_key(name): name for name in known}
     with naming(path):
         table = read_delimited(Path(path).read_bytes(), column_of.get, "name, surname, age, birthplace, …")
         return [(line.number, line.values, line.fault) for line in table.lines], table.notes
@@ -58,8 +57,7 @@ def find_each(
         numbered = [(number, fields, None) for number, fields in enumerate(queries, 1)]
     if not 0 < len(numbered) <= MAX_QUERIES:
         raise BadInputError(f"There are {len(numbered):,} people to search for; give from 1 to {MAX_QUERIES:,}.")
-    answers = sorted(
-        _answers(view, numbered, scope, limit), key=lambda hits: -hits.num_columns
-    )  # the full columns lead
+    answers = list(_answers(view, numbered, scope, limit))
+    answers.sort(key=lambda hits: -hits.num_columns)  # the full columns lead
     answer = pa.concat_tables(answers, promote_options="default").sort_by("query").combine_chunks()
     return with_note(answer, f"{queries}: {'; '.join(notes)}." if notes else None)

@@ -1,17 +1,18 @@
-"""Show how far long work has come, on standard error."""
+"""Show how far long work has come, on standard error. Every layer may import this module."""
 
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
-
-Report = Callable[[str, int, int], None]
+Progress = Callable[[str, int, int], None]  # what is being done, how many are done, of how many
 
 
-def line_progress(every: float = 10) -> Report:
+def quietly(doing: str, done: int, total: int) -> None:
+    pass
+
+
+def line_progress(every: float = 10) -> Progress:
     """For a log: a line when each step starts, and then one now and again."""
     last: dict[str, float] = {}
 
@@ -24,14 +25,19 @@ def line_progress(every: float = 10) -> Report:
 
 
 @contextmanager
-def terminal_progress(otherwise: Report = lambda *_: None) -> Iterator[Report]:
-    """Bars in a terminal or a notebook, and `otherwise` elsewhere."""
+def shown(given: Progress | None = None, otherwise: Progress = quietly) -> Iterator[Progress]:
+    """What was `given`; or else bars in a terminal or a notebook, and `otherwise` elsewhere."""
+    from rich.console import Console
+
     console = Console(stderr=True)
-    if not (console.is_terminal or console.is_jupyter):
-        yield otherwise
+    if given or not (console.is_terminal or console.is_jupyter):
+        yield given or otherwise
         return
-    columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    bars, tasks = Progress(*columns, console=console, transient=True), dict[str, TaskID]()
+    from rich import progress
+
+    columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
+    bars = progress.Progress(progress.TextColumn("{task.description}"), *columns, console=console, transient=True)
+    tasks = dict[str, progress.TaskID]()
 
     def report(doing: str, done: int, total: int) -> None:
         if doing not in tasks:

@@ -1,6 +1,5 @@
 """Copy a lake's current release and its live tables to another place, while it is in use."""
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -13,6 +12,7 @@ from fonds.lake.live import LIVE
 from fonds.lake.release import Release, current_release, numbered
 from fonds.lake.snapshot import Snapshot
 from fonds.lake.storage import Storage, digest
+from fonds.progress import Progress
 from fonds.settings import Settings
 
 
@@ -34,9 +34,7 @@ def _check_target(source: Snapshot, target: Storage, there: Release, made_by: st
         raise BadInputError(f"{target.url} holds a lake that is not an earlier backup of this one. Give a new place.")
 
 
-def copy_lake(
-    source: Snapshot, target: Storage, settings: Settings, progress: Callable[[str, int, int], None], *, restoring: bool
-) -> Copied:
+def copy_lake(source: Snapshot, target: Storage, settings: Settings, progress: Progress, *, restoring: bool) -> Copied:
     """The copy is a lake of its own. Until it is whole, it shows its release before, or none."""
     storage, made_by = source.storage, "restore" if restoring else f"backup of {source.storage.url}"
 

@@ -19,6 +19,11 @@ _HELD = ~among("status", ["removed", "failed", "skipped"])
 _KEPT = re.compile(r"(?:tables|indices|models|originals)/(?:.*[/-])?([0-9a-f]{64}|[0-9a-f]{32})(?:\.[\w.]+)?")
 
 
+def preview_path(scan_hash: str) -> str:
+    """A sheet's preview is named for its scan. One that is missing only makes pictures slower."""
+    return f"previews/{scan_hash}.zip"
+
+
 def checksum_in(path: str) -> str | None:
     """The start of the SHA-256 that a file of the lake is named for."""
     return found[1] if (found := _KEPT.fullmatch(path)) else None

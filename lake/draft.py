@@ -12,10 +12,11 @@ from deltalake.exceptions import DeltaError
 
 from fonds.errors import LakeError
 from fonds.lake import delta, history
+from fonds.lake.counting import counts_of
 from fonds.lake.lease import Lease, leased
 from fonds.lake.parts import Parts, write_part, write_rows
-from fonds.lake.release import Release, current_release, mend, publish
-from fonds.lake.schema import FORMAT_VERSION, RELEASED
+from fonds.lake.release import FORMAT_VERSION, Release, current_release, mend, publish
+from fonds.lake.schema import RELEASED
 from fonds.lake.snapshot import Row, Snapshot, dataset_of, may_hold
 from fonds.lake.storage import Storage, as_os_errors
 
@@ -91,6 +92,7 @@ class Draft(Snapshot):
             if not (is_same and delta.is_at(self.storage, name, start.versions[name])):
                 release.versions[name] = delta.commit(self.storage, name, parts)
         release.format, release.made_by, release.number = FORMAT_VERSION, self.made_by, number or start.number + 1
+        release.counts = counts_of(self.storage, release, start)
         release.published = datetime.now(UTC).isoformat(timespec="seconds")
         self.confirm()
         publish(self.storage, release, start.number)

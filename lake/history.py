@@ -1,46 +1,23 @@
-"""The runs that a lake has seen, and the one in flight."""
-
-from dataclasses import dataclass
-from datetime import UTC, datetime
+"""The runs that a lake has seen."""
 
 import pyarrow as pa
 
 from fonds.lake import delta
-from fonds.lake.lease import TERM, Claim, holder
-from fonds.lake.runs import RUNS
+from fonds.lake.lease import TERM, Claim, Running
+from fonds.lake.live import RUNS
 from fonds.lake.snapshot import Row, dataset_of
 from fonds.lake.storage import Storage
 
 
-@dataclass(frozen=True)
-class Running:
-    kind: str | None
-    started: datetime
-    host: str
-    doing: str
-    done: int
-    total: int
-
-
-def _running(claim: Claim) -> Running:
-    started, progress = datetime.fromtimestamp(claim["started"], UTC), claim.get("progress", ("Starting", 0, 1))
-    return Running(claim["kind"], started, claim["machine"].split()[0], *progress)
-
-
-def in_flight(storage: Storage) -> Running | None:
-    claim = holder(storage)
-    return _running(claim) if claim and "started" in claim else None
-
-
 def record(storage: Storage, claim: Claim, row: Row) -> None:
-    run = _running(claim)
+    run = Running.of(claim)
     delta.append(storage, "runs", [{"kind": run.kind, "started": run.started, "host": run.host} | row])
 
 
 def record_death(storage: Storage, claim: Claim) -> None:
     """All that is known of a run that could not record itself is what its lease last said."""
     if "started" in claim:
-        run, seconds = _running(claim), claim["expires"] - TERM - claim["started"]
+        run, seconds = Running.of(claim), claim["expires"] - TERM - claim["started"]
         error = f"It was killed, or lost the lake. Its last word was: {run.doing}, {run.done:,} of {run.total:,}."
         record(storage, claim, {"outcome": "died", "seconds": seconds, "error": error})
 

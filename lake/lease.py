@@ -8,6 +8,8 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
 import psutil
@@ -55,6 +57,29 @@ def holder(storage: Storage) -> Claim | None:
     """What the run in flight says of itself."""
     claim = claim_at(storage, LEASE)
     return claim if claim and _is_live(claim) else None
+
+
+@dataclass(frozen=True)
+class Running:
+    kind: str | None
+    started: datetime
+    host: str
+    doing: str
+    done: int
+    total: int
+
+    @classmethod
+    def of(cls, claim: Claim) -> "Running":
+        started = datetime.fromtimestamp(claim["started"], UTC)
+        return cls(claim["kind"], started, claim["machine"].split()[0], *claim.get("progress", ("Starting", 0, 1)))
+
+
+def in_flight(storage: Storage) -> Running | None:
+    try:
+        claim = holder(storage)
+    except OSError as error:
+        raise LakeError(f"The lease of {storage.url} cannot be read: {error}") from error
+    return Running.of(claim) if claim and "started" in claim else None
 
 
 class Lease:

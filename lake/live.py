@@ -5,9 +5,17 @@ Of a visitor they keep the day, and no time, address or session.
 
 import pyarrow as pa
 
-from fonds.lake.runs import RUNS
-
 _TEXT = pa.string()
+RUNS = pa.schema(
+    {"started": pa.timestamp("us", "UTC"), "seconds": pa.float32(), "release": pa.int64()}
+    | dict.fromkeys(("read", "unchanged", "set_aside", "failed", "updated"), pa.int32())
+    | dict.fromkeys(("kind", "outcome", "error", "host"), _TEXT)
+    | {
+        "sources": pa.list_(_TEXT),
+        "timings": pa.list_(pa.struct({"step": _TEXT, "seconds": pa.float32(), "items": pa.int64()})),
+        "failures": pa.list_(pa.struct({"file": _TEXT, "place": _TEXT, "cause": _TEXT})),
+    }
+)
 LIVE = {
     "runs": RUNS,
     "searches": pa.schema(

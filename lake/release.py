@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from fonds.errors import LakeError
-from fonds.lake.schema import FORMAT_VERSION
 from fonds.lake.storage import Storage, as_os_errors
 
 CURRENT = "release.json"
+FORMAT_VERSION = 3
 _OLDEST_FORMAT = 2  # later formats only add tables and columns
 
 
@@ -28,6 +28,7 @@ class Release:
     tables: dict[str, list[str]] = field(default_factory=dict)  # each table's Parquet files
     indices: dict[str, dict[str, Any]] = field(default_factory=dict)
     models: dict[str, str] = field(default_factory=dict)
+    counts: dict[str, int] = field(default_factory=dict)  # of what it holds, so that its status needs no table
 
 
 class _DamagedError(LakeError):

@@ -4,8 +4,6 @@ from typing import Literal, cast, get_args
 
 import pyarrow as pa
 
-FORMAT_VERSION = 3
-
 Visibility = Literal["public", "restricted", "internal"]
 VISIBILITIES: tuple[Visibility, ...] = get_args(Visibility)
 

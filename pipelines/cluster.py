@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from fonds.errors import FondsError
 from fonds.lake.storage import as_os_errors
+from fonds.progress import Progress
 from fonds.settings import Settings
 
 if TYPE_CHECKING:
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Progress = Callable[[str, int, int], None]  # what is being done, how many are done, of how many
 
 _MEMORY_PER_WORKER = 1.5 * 2**30
 # A worker is one core. Dask caps none of these libraries, and malloc's default hands memory back too eagerly.

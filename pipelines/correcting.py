@@ -13,6 +13,7 @@ from fonds.pipelines.cluster import Inline
 from fonds.pipelines.reels import refresh_reels
 from fonds.pipelines.removing import files_named
 from fonds.pipelines.runs import running
+from fonds.progress import quietly
 from fonds.settings import Settings
 
 
@@ -21,7 +22,7 @@ def correct(storage: Storage, scans: str | os.PathLike[str], heading: Mapping[st
     if not heading or set(heading) - set(HEADING_FIELDS):
         raise BadInputError(f"Give one or more of {', '.join(HEADING_FIELDS)}.")
     given = os.fspath(scans).strip("/")
-    with running(storage, settings, lambda *_: None, "correct") as run:
+    with running(storage, settings, quietly, "correct") as run:
         draft = run.draft
         every = draft.rows("sheets", ["sheet_id", "file", "reel", "visibility"])
         named = files_named({sheet["file"]: True for sheet in every}, scans)

@@ -12,7 +12,7 @@ from fonds.lake.release import current_release
 from fonds.lake.snapshot import Snapshot, among
 from fonds.lake.storage import Storage
 from fonds.pipelines import ocr
-from fonds.pipelines.cluster import Cluster, Progress
+from fonds.pipelines.cluster import Cluster
 from fonds.pipelines.discovery import listed
 from fonds.pipelines.gathering import Gathering
 from fonds.pipelines.ledger import UNREAD, Ledger, amended, differences, is_gone, settled
@@ -24,6 +24,7 @@ from fonds.pipelines.refresh import Stale, is_outdated
 from fonds.pipelines.replacing import replace_rows, withhold_named_scans
 from fonds.pipelines.runs import running
 from fonds.pipelines.staging import Staged, Stager
+from fonds.progress import Progress
 from fonds.settings import Settings
 
 Paths = Iterable[str | os.PathLike[str]]

@@ -102,18 +102,8 @@ def _waiting(draft: Draft, settings: Settings) -> list[Page]:
     paired = draft.rows(
         "filings", ["hash", "transcript"], pc.field("hash").is_valid() & pc.field("transcript").is_valid()
     )
-    lengths = Counter(
-        hash
-        for hash, _ in {
-            *map(
-                tuple,
-                map(
-                    dict.values,
-                    draft.rows("pages", ["hash", "page"], among("hash", {pair["transcript"] for pair in paired})),
-                ),
-            )
-        }
-    )
+    transcribed = draft.rows("pages", ["hash", "page"], among("hash", {pair["transcript"] for pair in paired}))
+    lengths = Counter(hash for hash, _ in {(row["hash"], row["page"]) for row in transcribed})
     covered = {pair["hash"]: lengths[pair["transcript"]] for pair in paired}
     files = draft.rows("files", ["file", "original", "language"], among("file", {page["file"] for page in pages}))
     of_file = {row["file"]: (row["original"], row["language"] or settings.language) for row in files}

@@ -14,7 +14,8 @@ from fonds.lake.schema import CONTENTS, SHOWN
 from fonds.lake.snapshot import LISTED, PUBLIC, Row, Snapshot
 from fonds.models.boxes.holdings import BODY, LABEL, TITLE, Passages, Shelving
 from fonds.models.boxes.mix import choose_titles
-from fonds.models.boxes.terms import Numbers, spaced
+from fonds.models.boxes.terms import spaced
+from fonds.models.types import Numbers
 from fonds.models.years import years_in
 from fonds.pipelines.identity import in_shelf_order
 

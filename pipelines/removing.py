@@ -1,4 +1,4 @@
-"""Withdraw files, folders, reels or collections from the lake, and overrule what the description says of access."""
+"""Withdraw files, folders, reels or collections from the lake."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -9,20 +9,20 @@ import pyarrow.compute as pc
 from fonds.errors import BadInputError
 from fonds.lake.cleaning import purge
 from fonds.lake.draft import Draft
-from fonds.lake.schema import VISIBILITIES, strictest
-from fonds.lake.snapshot import PUBLIC, Snapshot, among
+from fonds.lake.schema import strictest
+from fonds.lake.snapshot import PUBLIC, among
 from fonds.lake.storage import Storage
 from fonds.paths import folder_of
-from fonds.pipelines.cluster import Cluster, Progress
+from fonds.pipelines.cluster import Cluster
 from fonds.pipelines.discovery import file_name
 from fonds.pipelines.filings import page_key
-from fonds.pipelines.formats.shelfmarks import mark
-from fonds.pipelines.ledger import Ledger, holders, load_ledger, settled
-from fonds.pipelines.overrides import REMOVED, SCOPE, add_override, covers, removed_collections
+from fonds.pipelines.ledger import Ledger, load_ledger
+from fonds.pipelines.overrides import REMOVED, add_override, removed_collections
 from fonds.pipelines.reading import Harvest
 from fonds.pipelines.refresh import Stale
 from fonds.pipelines.replacing import replace_rows, withhold_named_scans
 from fonds.pipelines.runs import running
+from fonds.progress import Progress
 from fonds.settings import Settings
 
 Name = str | os.PathLike[str]
@@ -66,7 +66,7 @@ def _orphans(draft: Draft, ledger: Ledger, removed: set[str]) -> Ledger:
     return {old.file: replace(old, visibility=strictest(old.visibility, visibility)) for old, visibility in pairs}
 
 
-def _withdraw(draft: Draft, before: Ledger, after: Ledger, stale: Stale, settings: Settings, cluster: Cluster) -> None:
+def withdraw(draft: Draft, before: Ledger, after: Ledger, stale: Stale, settings: Settings, cluster: Cluster) -> None:
     stale |= replace_rows(draft, before, after, {}, Harvest())
     for table in ("entries", "totals"):
         draft.delete(table, among("collection", removed_collections(draft)))
@@ -104,7 +104,7 @@ def remove(
         # Their records stay, which is what keeps them out of later runs.
         after = before | _orphans(draft, before, removed)
         after |= {file: replace(after[file], status="removed") for file in removed}
-        _withdraw(draft, before, after, Stale(collections=frozenset(collections)), settings, run.cluster)
+        withdraw(draft, before, after, Stale(collections=frozenset(collections)), settings, run.cluster)
         if erase:
             from fonds.pipelines.cell_index import expunge
 
@@ -114,48 +114,3 @@ def remove(
         if erase:
             purge(draft)
     return sorted(removed)
-
-
-def carry_withdrawals(draft: Draft, current: Snapshot, settings: Settings, cluster: Cluster) -> None:
-    """Make a draft that holds an older release keep out what is removed now, and withhold what is withheld now."""
-    before, now = load_ledger(draft), load_ledger(current)
-    by_hash = {record.hash: record for record in sorted(now.values(), key=lambda record: record.status != "removed")}
-    after = {file: record for file, record in now.items() if record.status == "removed"}
-    for file, old in before.items():
-        later = [record for record in (now.get(file), by_hash.get(old.hash) if old.hash else None) if record]
-        status = "removed" if any(record.status == "removed" for record in later) else old.status
-        visibility = strictest(old.visibility, *(record.visibility for record in later))
-        after[file] = replace(old, status=status, visibility=visibility)
-    overridden = draft.distinct("overrides", "collection") | current.distinct("overrides", "collection")
-    draft.replace("overrides", current.rows("overrides"))
-    _withdraw(
-        draft, before, settled(after, holders(before)), Stale(collections=frozenset(overridden)), settings, cluster
-    )
-
-
-def set_access(
-    storage: Storage,
-    scope: dict[str, str | None],
-    access: str | None,
-    note: str | None,
-    settings: Settings,
-    progress: Progress,
-) -> int:
-    """Returns how many boxes and folders the scope covers."""
-    if access not in (None, *VISIBILITIES):
-        raise BadInputError(f"access must be one of {', '.join(VISIBILITIES)}, not {access!r}.")
-    scope = scope | {kind: mark(kind, str(scope[kind])).text for kind in ("box", "folder") if scope[kind] is not None}
-    with running(storage, settings, progress, "access") as run:
-        theirs = run.draft.rows(
-            "containers", [*SCOPE, "label", "barcode"], pc.field("collection") == scope["collection"]
-        )
-        if not (count := sum(covers(scope, container) for container in theirs)):
-            named = ", ".join(f"{name} {value!r}" for name, value in scope.items() if value)
-            raise BadInputError(f"Nothing in the lake is in {named}. Nothing was changed.")
-        add_override(run.draft, scope, access, note)
-        ledger = load_ledger(run.draft)
-        _withdraw(
-            run.draft, ledger, ledger, Stale(collections=frozenset([str(scope["collection"])])), settings, run.cluster
-        )
-        run.draft.publish()
-    return count

@@ -12,7 +12,7 @@ from fonds.lake.snapshot import among, may_hold
 from fonds.lake.storage import Storage, digest
 from fonds.paths import folder_of
 from fonds.pipelines.cell_index import refresh_cell_indices
-from fonds.pipelines.cluster import Cluster, Progress
+from fonds.pipelines.cluster import Cluster
 from fonds.pipelines.formats.registry import FORMATS
 from fonds.pipelines.formats.sheets import SHEETS
 from fonds.pipelines.ingest import read_again
@@ -20,6 +20,7 @@ from fonds.pipelines.ledger import holders, load_ledger
 from fonds.pipelines.refresh import Stale
 from fonds.pipelines.runs import running
 from fonds.pipelines.verifying import Fault, verify
+from fonds.progress import Progress
 from fonds.settings import Settings
 
 _STAFFS = ("files", "corrections", "overrides")  # they hold what staff have said, which no scan does

@@ -13,8 +13,9 @@ from fonds.lake.draft import Draft, writable, writing
 from fonds.lake.lease import Lease
 from fonds.lake.snapshot import Row
 from fonds.lake.storage import Storage
-from fonds.pipelines.cluster import Cluster, Progress
+from fonds.pipelines.cluster import Cluster
 from fonds.pipelines.records import Report
+from fonds.progress import Progress
 from fonds.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -11,9 +11,9 @@ from fonds.errors import BadInputError
 from fonds.lake import history
 from fonds.lake.draft import writable
 from fonds.lake.storage import Storage
-from fonds.pipelines.cluster import Progress
 from fonds.pipelines.passes import chosen, run_pass
 from fonds.pipelines.records import Report
+from fonds.progress import Progress
 from fonds.settings import FILE, Settings, SourceSettings
 
 _RETRY = timedelta(minutes=1), timedelta(hours=1)  # after a pass fails: at first, and at most

@@ -17,10 +17,9 @@ from fonds.lake.snapshot import among
 from fonds.lake.storage import Storage
 from fonds.models import arrays
 from fonds.models.indices.base import Index
-from fonds.models.indices.column_shard import NEEDED, ColumnShard, Ids
-from fonds.models.indices.postings import Mask
-from fonds.models.indices.references import Floats
+from fonds.models.indices.column_shard import NEEDED, ColumnShard
 from fonds.models.indices.registry import index_class
+from fonds.models.types import Floats, Ids, Mask
 from fonds.pipelines.sheet_groups import Group
 from fonds.settings import IndexSettings
 

@@ -22,7 +22,7 @@ from fonds.lake.snapshot import LISTED, Snapshot, among, dataset_of
 from fonds.lake.sql import run_sql
 from fonds.lake.storage import Storage
 from fonds.models import arrays
-from fonds.pipelines.cluster import Progress
+from fonds.progress import Progress
 
 Kind = Literal["file", "original", "preview", "log", "live", "rows", "catalogue", "cells", "boxes"]
 

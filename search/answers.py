@@ -2,7 +2,8 @@
 
 import numbers
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,7 @@ from fonds.models.years import years_in
 
 MAX_LIMIT = 1_000_000
 LIKELY = 0.5
+_MOST_NAMED = 100
 Years = int | str | Sequence[int] | range
 
 
@@ -55,6 +57,15 @@ def with_note(answer: pa.Table, note: str | None) -> pa.Table:
 
 def note_of(answer: pa.Table) -> str | None:
     return (answer.schema.metadata or {}).get(b"note", b"").decode() or None
+
+
+def meant(typed: str, known: Iterable[str], otherwise: str = "There are") -> str:
+    """A sentence that names what may have been meant, or else all that there is."""
+    folded = {name.casefold(): name for name in known}
+    close = get_close_matches(typed.casefold(), folded, cutoff=0.75) or [n for n in folded if typed.casefold() in n]
+    if 0 < len(close) <= 3:
+        return f"Did you mean {' or '.join(repr(folded[name]) for name in close)}?"
+    return f"{otherwise} {', '.join(list(folded.values())[:_MOST_NAMED])}{', …' * (len(folded) > _MOST_NAMED)}."
 
 
 def counted(count: int | np.integer, noun: str) -> str:

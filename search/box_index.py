@@ -15,8 +15,8 @@ from fonds.models.boxes.encoder import Encode, Encoder
 from fonds.models.boxes.holdings import LEVELS, Holdings
 from fonds.models.boxes.question import query_of
 from fonds.models.boxes.ranking import Nearest, Ranking, Stage
-from fonds.models.boxes.scene import Places
-from fonds.search.answers import Years, checked_text, year_span
+from fonds.models.types import Places
+from fonds.search.answers import Years, checked_text, meant, year_span
 from fonds.search.view import View, per_release
 
 MAX_QUERY = 10_000
@@ -105,7 +105,7 @@ def ask(
     if (index := _index(view)) is None:
         return None
     if collection is not None and collection not in index.spans:
-        raise BadInputError(f"There is no collection {collection!r}. There are: {', '.join(index.spans)}.")
+        raise BadInputError(f"There is no collection {collection!r}. {meant(str(collection), index.spans)}")
     span = range(index.stage.boxes) if collection is None else index.spans[collection]
     query, words = query_of(text, index.vocabulary, index.era, index.encode, index.embed, years)
     return Asked(

@@ -10,7 +10,7 @@ from fonds.lake.schema import CALL_SLIP
 from fonds.lake.snapshot import Row
 from fonds.models.boxes.holdings import BODY, LABEL, LEVELS, Level
 from fonds.models.boxes.question import Values
-from fonds.models.boxes.scene import Places
+from fonds.models.types import Places
 from fonds.search.answers import Years, best_first, with_note
 from fonds.search.box_index import NO_BOXES, Asked, ask
 from fonds.search.view import View

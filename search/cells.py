@@ -25,6 +25,7 @@ _HIT = pa.schema(
     [RELEASED["cells"].field(name) for name in ("cell_id", "file", "row", "column", "reading")]
     + [pa.field("probability", pa.float64())]
     + [RELEASED["cells"].field(name) for name in ("x0", "y0", "x1", "y1")]
+    + [RELEASED["sheets"].field("year")]
 )
 
 
@@ -67,14 +68,15 @@ def by_text(text: object, limit: int) -> Scorer:
 
 
 def _hits(view: View, scored: Sequence[Scored], weights: Scores, asked: object, limit: int) -> pa.Table:
-    files, tables = sheets_of(view).table["file"], [_HIT.empty_table()]
+    sheets, tables = sheets_of(view).table, [_HIT.empty_table()]
     for found in scored:
         cells, probabilities = found.cells, found.probabilities * weights[found.cells.sheets]
         if asked is not None and heard_by(view).votes:
             probabilities = nudged(view, cells.ids & PERSON_BITS, probabilities, {cells.column.name: asked})
         order = best_first(probabilities, limit + 1)
         ids = cells.column.ids(cells.places[order])
-        own = {"cell_id": ids, "file": files.take(cells.sheets[order]), "row": ids >> 8 & 0xFF}
+        own = {name: sheets[name].take(cells.sheets[order]) for name in ("file", "year")}
+        own |= {"cell_id": ids, "row": ids >> 8 & 0xFF}
         own |= {"column": [cells.column.name] * len(order), "probability": probabilities[order]}
         stored = cells.column.table(cells.places[order], [name for name in _HIT.names if name not in own])
         if corrected := heard_by(view).corrections(cells.column.name):

@@ -12,12 +12,12 @@ from fonds.models.handwriting import belief, priors
 from fonds.models.handwriting.alphabet import words
 from fonds.models.handwriting.frames import Pattern, Scores
 from fonds.models.handwriting.vocabulary import frequencies, variants
-from fonds.models.indices.postings import Mask
+from fonds.models.types import Mask, Places
 from fonds.models.years import years_in
 from fonds.search.cells import query_words
 from fonds.search.columns import Words
 from fonds.search.fields import Field
-from fonds.search.layout import Places, sheets_of
+from fonds.search.layout import sheets_of
 from fonds.search.roll import Written, roll_of
 from fonds.search.sifting import Evidence, passed_down, sifted
 

@@ -13,11 +13,13 @@ from fonds.lake.shards import ColumnFiles, column_key
 from fonds.models.handwriting.alphabet import words
 from fonds.models.indices.base import Index, Near
 from fonds.models.indices.column_shard import ColumnShard
-from fonds.models.indices.postings import Entries, Mask
+from fonds.models.indices.postings import Entries
 from fonds.models.indices.references import Matrix
 from fonds.models.indices.registry import index_class
 from fonds.models.indices.text_index import CLEAR, UNIT, TextQuery
-from fonds.search.layout import Ids, Places, layout_of, sheets_of
+from fonds.models.types import Ids, Mask, Places
+from fonds.search.answers import meant
+from fonds.search.layout import layout_of, sheets_of
 from fonds.search.view import View, per_release
 
 Words = tuple[str, ...]
@@ -175,5 +177,5 @@ def columns_of(view: View, name: str | None) -> list[Column]:
     layout = layout_of(view)
     kinds = [kind for kind in layout.kinds if name is None or kind[0] in (name, column_name(name))]
     if layout.kinds and not kinds:
-        raise BadInputError(f"No sheet has a column {name!r}. The columns are {', '.join(layout.columns)}.")
+        raise BadInputError(f"No sheet has a column {name!r}. {meant(str(name), layout.columns, 'The columns are')}")
     return [_column(view, *kind) for kind in kinds]

@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fonds.models.handwriting.frames import Pattern, Scores
-from fonds.models.indices.postings import Mask
-from fonds.search.layout import Places
+from fonds.models.types import Mask, Places
 from fonds.search.roll import Written, roll_of
 from fonds.search.scoring import Cells
 

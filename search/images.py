@@ -11,7 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from fonds.errors import BadInputError
-from fonds.lake.previews import preview_path
+from fonds.lake.contents import preview_path
 from fonds.lake.schema import PERSON_BITS
 from fonds.lake.storage import Storage
 from fonds.models.forms.tiles import THUMBNAIL, Tiles, jpeg, tiled, within

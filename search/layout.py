@@ -5,15 +5,12 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from fonds.lake.parts import load_table
 from fonds.lake.schema import HEADING_FIELDS, SHEET_BITS
 from fonds.lake.shards import BETWEEN_COLUMNS, CellIndices, Shard, keys_in
+from fonds.models.types import Ids, Places
 from fonds.search.view import View, per_release
-
-Ids = NDArray[np.int64]
-Places = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -26,8 +23,11 @@ class Sheets:
 
     def place_of(self, ids: Ids) -> Places:
         """Where the sheets of these cells or people are in `table`, or -1 if the view does not have them."""
-        places = np.searchsorted(self.ids, ids & SHEET_BITS)
-        return np.where(np.append(self.ids, -1)[places] == ids & SHEET_BITS, places, -1)
+        sheets = ids & SHEET_BITS
+        if not len(self.ids):
+            return np.full(len(ids), -1)
+        places = np.searchsorted(self.ids, sheets).clip(max=len(self.ids) - 1)
+        return np.where(self.ids[places] == sheets, places, -1)
 
 
 @per_release

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from fonds.models.arrays import bytes_of
 from fonds.models.handwriting.frames import Packed, Scores
 from fonds.models.handwriting.vectors import vectors_of
+from fonds.models.types import Ids, Places
 from fonds.search.answers import best_first
 from fonds.search.columns import Column, columns_of
 from fonds.search.heard import Words, heard_by, words_of
-from fonds.search.layout import Ids, Places
 from fonds.search.view import View
 
 # The most that feedback multiplies or divides a hit's odds by.

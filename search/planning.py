@@ -12,7 +12,7 @@ from fonds.lake.snapshot import Row
 from fonds.lake.sql import run_sql
 from fonds.lake.views import PAGES_A_BOX, PAGES_A_DOCUMENT, PAGES_A_FOLDER
 from fonds.models import planning
-from fonds.search.answers import counted, with_note
+from fonds.search.answers import counted, meant, with_note
 from fonds.search.view import View, per_release
 
 MOST_PAGES = 10_000_000
@@ -85,8 +85,8 @@ def plan(view: View, pages: int, collection: str | None) -> pa.Table:
     if not (everywhere := _places(view)):
         return with_note(_ORDER.empty_table(), "This lake has no boxes to plan for. Ingest an inventory first.")
     if not (places := [place for place in everywhere if collection in (None, place["collection"])]):
-        names = ", ".join(sorted({place["collection"] for place in everywhere}))
-        raise BadInputError(f"There is no collection {collection!r}. There are: {names}.")
+        names = sorted({place["collection"] for place in everywhere})
+        raise BadInputError(f"There is no collection {collection!r}. {meant(str(collection), names)}")
     folders, order, gains = [*map(_folder, places)], list[Row](), defaultdict[int, float](float)
     for number, pick in planning.plan(folders, int(pages)).items():
         amounts = {"documents": pick.documents, "pages": round(pick.documents * folders[number].pages_each)}

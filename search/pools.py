@@ -5,11 +5,11 @@ from functools import cached_property
 import numpy as np
 
 from fonds.models.handwriting.frames import Scores
-from fonds.models.indices.postings import Entries, Mask, highest
-from fonds.models.indices.references import Floats, Matrix
+from fonds.models.indices.postings import Entries, highest
+from fonds.models.indices.references import Matrix
 from fonds.models.indices.text_index import SURE
+from fonds.models.types import Floats, Mask, Places
 from fonds.search.columns import Column, Words, columns_of
-from fonds.search.layout import Places
 from fonds.search.nudges import vouched_for
 from fonds.search.scope import Scope, weights_of
 from fonds.search.scoring import Cells

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fonds.models.indices.references import Floats
+from fonds.models.types import Floats
 from fonds.search.cells import Scored, Scorer
 from fonds.search.pools import Pool
 

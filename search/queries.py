@@ -7,6 +7,9 @@ from fonds.errors import BadInputError
 from fonds.search.columns import column_name
 from fonds.search.scope import SCOPE_FIELDS, Scope
 
+# What people also call a field, in its letters alone.
+ALSO = {"lastname": "surname", "familyname": "surname", "firstname": "given_name", "forename": "given_name"}
+ALSO |= {"fullname": "name", "born": "birth_year", "placeofbirth": "birthplace", "gender": "sex"}
 _UNKNOWN = ("", "?", "??", "-", "unknown", "nan", "none given", "<na>")
 # What may follow a name after a comma, as in "Estella Taylor, about 30, born in Kansas".
 _CLAUSES = (
@@ -28,12 +31,17 @@ def _clauses(sentence: str) -> dict[str, object]:
     return fields | {"name": name}
 
 
+def _field(typed: str, columns: Collection[str]) -> str:
+    name = column_name(typed)
+    return name if name in columns else ALSO.get(name.replace("_", ""), name)
+
+
 def parse_query(
     query: Mapping[str, object], narrowing: Mapping[str, object], columns: Collection[str]
 ) -> tuple[dict[str, object], Scope]:
     if not isinstance(query, Mapping):
         raise BadInputError(f'A person is given as fields, such as {{"name": "Estella Taylor"}}, not as {query!r}.')
-    given = {column_name(key): value for key, value in query.items() if value is not None}
+    given = {_field(key, columns): value for key, value in query.items() if value is not None}
     given = {key: value for key, value in given.items() if str(value).strip().lower() not in _UNKNOWN}
     if "name" in given:
         clauses = _clauses(str(given["name"]))

@@ -7,12 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fonds.lake.schema import SHEET_BITS
-from fonds.models.indices.postings import Mask
+from fonds.models.types import Ids, Mask, Numbers, Places
 from fonds.search.columns import Column, columns_of
-from fonds.search.layout import Ids, Places, sheets_of
+from fonds.search.layout import sheets_of
 from fonds.search.view import View, per_release
-
-Numbers = NDArray[np.int32]
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,13 @@ from fonds.lake.snapshot import Row
 from fonds.models.handwriting import belief
 from fonds.models.handwriting.frames import Scores
 from fonds.models.handwriting.reading import REPEAT
-from fonds.models.indices.postings import Mask
 from fonds.models.indices.text_index import UNIT
-from fonds.search.answers import best_first, with_note
+from fonds.models.types import Mask, Places
+from fonds.search.answers import best_first, meant, with_note
 from fonds.search.clues import Age, Crowd, Sought, Value, parse_age
 from fonds.search.fields import Field
 from fonds.search.heard import heard_by
-from fonds.search.layout import Places, layout_of
+from fonds.search.layout import layout_of, sheets_of
 from fonds.search.name_clues import Given, Housemate, Name, Surname, name_words
 from fonds.search.nudges import nudged, vouched_for
 from fonds.search.pools import best_of, shortlist_size
@@ -43,7 +43,7 @@ def _written(view: View, key: str) -> Written:
     if name not in layout.columns:
         held = {holds for _, holds in layout.kinds}
         known = dict.fromkeys([*layout.columns, *(special for special, kind in SPECIAL.items() if kind in held)])
-        raise BadInputError(f"No sheet has a column {key!r}. People can be sought by {', '.join(known)}.")
+        raise BadInputError(f"No sheet has a column {key!r}. {meant(key, known, 'People can be sought by')}")
     return written_in(view, name)
 
 
@@ -158,7 +158,12 @@ def _hits(view: View, people: Places, probabilities: Scores) -> pa.Table:
     columns |= dict.fromkeys(layout_of(view).columns, pa.string())
     columns |= {"household": pa.list_(_MEMBER), "citation": pa.string(), "person_id": pa.int64()}
     rows = [found[person] | {"probability": p} for person, p in zip(people.tolist(), probabilities, strict=True)]
-    return pa.Table.from_pylist(rows, pa.schema(columns))
+    hits = pa.Table.from_pylist(rows, pa.schema(columns))
+    more = {"year": sheets_of(view).table["year"].take(roll_of(view).sheets[people])}
+    more["line"] = pa.array([row["line"] for row in rows], pa.int32())
+    for name, values in more.items():  # a form of one's own may have a column of that name
+        hits = hits if name in columns else hits.append_column(name, values)
+    return hits
 
 
 def find_rows(view: View, query: Mapping[str, object], narrowing: Mapping[str, object], limit: int) -> pa.Table:

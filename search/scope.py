@@ -1,7 +1,7 @@
 """Which sheets a search looks at."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import PurePosixPath
@@ -17,9 +17,10 @@ from fonds.models.arrays import bytes_of
 from fonds.models.handwriting.alphabet import fold, words
 from fonds.models.handwriting.frames import Packed, Pattern, Scores
 from fonds.models.handwriting.vocabulary import variants
+from fonds.models.types import Ids
 from fonds.paths import folder_of
-from fonds.search.answers import LIKELY, Years, checked_text, counted, year_span
-from fonds.search.layout import Ids, sheets_of
+from fonds.search.answers import LIKELY, Years, checked_text, counted, meant, year_span
+from fonds.search.layout import sheets_of
 from fonds.search.view import View, per_release
 
 SCOPE_FIELDS = ("year", "reel", *HEADING_FIELDS)
@@ -119,6 +120,19 @@ def _set_aside(view: View) -> list[str]:
     return [*map(folder_of, view.distinct("files", "file", view.readable & (pc.field("status") == "set aside")))]
 
 
+def _unheard_of(view: View, scope: Scope) -> Iterator[str]:
+    """A sentence for each part of the scope that no sheet is known to be in. It is most often a slip."""
+    sheets = sheets_of(view).table
+    for field in ("year", "reel", "state", "county"):
+        typed = getattr(scope, field)
+        if typed not in (None, "") and not (weights_of(view, Scope(**{field: typed})) == 1).any():
+            known = [*map(str, sorted(sheets[field].drop_null().unique().to_pylist()))]
+            hint = (
+                "" if not known else f"There are {', '.join(known)}." if field == "year" else meant(str(typed), known)
+            )
+            yield f"No sheet is known to have the {field} {typed}. {hint}".strip()
+
+
 def note_on(view: View, scope: Scope, weights: Scores, best: float) -> str | None:
     """What to tell the user if no hit is likely."""
     if best >= LIKELY:
@@ -128,5 +142,5 @@ def note_on(view: View, scope: Scope, weights: Scores, best: float) -> str | Non
     if not len(weights):
         return f"{note} This lake has no {'' if view.staff else 'public '}sheets."
     if outside := len(weights) - searched:
-        return f"{note} {counted(outside, 'sheet')} outside the chosen place, year or reel."
-    return note
+        note += f" {counted(outside, 'sheet')} outside the chosen place, year or reel."
+    return " ".join([note, *_unheard_of(view, scope)])

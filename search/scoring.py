@@ -11,9 +11,9 @@ from fonds.models.arrays import bytes_of
 from fonds.models.handwriting.alphabet import DASH, DITTO, fold, words
 from fonds.models.handwriting.frames import CERTAIN, Packed, Pattern, Scores
 from fonds.models.handwriting.names import name_chance
+from fonds.models.types import Ids, Places
 from fonds.search.columns import Column, Words
 from fonds.search.heard import heard_by
-from fonds.search.layout import Ids, Places
 
 
 @lru_cache(maxsize=2**16)

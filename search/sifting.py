@@ -9,10 +9,11 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from fonds.models.indices.postings import Entries, Mask
+from fonds.models.indices.postings import Entries
 from fonds.models.indices.text_index import CLEAR, UNIT
+from fonds.models.types import Mask, Numbers
 from fonds.search.columns import Words
-from fonds.search.roll import Numbers, Written, roll_of
+from fonds.search.roll import Written, roll_of
 
 Evidence = NDArray[np.int16]
 MOST = 1000  # from one field: 20 in natural logarithms

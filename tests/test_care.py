@@ -12,8 +12,7 @@ import fonds
 from fonds.lake import compaction, delta
 from fonds.lake.contents import derived
 from fonds.lake.draft import writing
-from fonds.lake.release import current_release
-from fonds.lake.schema import FORMAT_VERSION
+from fonds.lake.release import FORMAT_VERSION, current_release
 from fonds.lake.shards import CellIndices
 from tests.ordeals import grown, rows_of
 from tests.support import column, one, run

@@ -24,6 +24,7 @@ def modules_after(code):
 def test_help_and_searches_load_only_what_they_use(demo):
     heavy = {"torch", "dask", "distributed", "faiss", "transformers"}
     assert not modules_after("from fonds.cli.main import app; app(['--help'])") & (heavy | {"pyarrow", "numpy"})
+    assert not modules_after(f"from fonds.cli.main import app; app(['status', '--lake', {demo.url!r}])") & {"pyarrow"}
     assert (
         not modules_after(
             f"import fonds; a = fonds.open({demo.url!r}); a.boxes('x'); a.rows(dict(name='x')); a.cells('x')"
@@ -44,6 +45,10 @@ def test_each_search_prints_in_each_format(demo):
         io.StringIO(run("boxes", "influenza", "--limit", 1, "--format", "csv", env=environment).stdout)
     )
     assert (box["box"], json.loads(box["evidence"])[0]["words"]) == ("5", ["influenza"])
+    assert (hit["year"], hit["line"]) == (1940, hit["row"])
+    shown = run("rows", "Cordelia Marlowe", "born=1909", env=environment).stdout
+    assert "Marlowe, Cordelia · Wife" in shown and "1940 U.S. census" in shown and "100.0%" not in shown
+    assert "Did you mean 'Ohio'?" in run("rows", "Marlowe", "--state", "Ohhio", env=environment).stderr
     missing = run("rows", "Zebulon Quux", "--format", "json", env=environment)
     assert "Not found in 3 sheets" in missing.stderr and len(json.loads(missing.stdout)) == 10
     assert json.loads(run("status", "--format", "json", env=environment).stdout)[0]["sheets"] == 3

@@ -20,8 +20,8 @@ from fonds.lake.cleaning import purge
 from fonds.lake.draft import Draft, writing
 from fonds.lake.live import LIVE
 from fonds.lake.picking import Picker
-from fonds.lake.release import current_release, load_release, release_numbers
-from fonds.lake.schema import FORMAT_VERSION, RELEASED, cell_id, sheet_id
+from fonds.lake.release import FORMAT_VERSION, current_release, load_release, release_numbers
+from fonds.lake.schema import RELEASED, cell_id, sheet_id
 from fonds.lake.snapshot import Snapshot, among
 from fonds.lake.sql import NAMES
 from fonds.lake.storage import Storage

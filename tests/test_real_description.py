@@ -71,7 +71,11 @@ def test_every_row_of_the_real_tables_is_an_entry_or_a_problem(shared):
         except ForeignError:
             empty.append(path.stem)
             continue
-        rows = CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python(skip_empty_area=False)
+        rows = (
+            CalamineWorkbook.from_path(path)
+            .get_sheet_by_index(0, load_merged_cells=False)
+            .to_python(skip_empty_area=False)
+        )
         top = 5 if rows[3][0] and "ArchivesSpace" in str(rows[3][0]) else 1
         filled = {n for n, row in enumerate(rows, 1) if n > top and any(str(value).strip() for value in row)}
         entries = contents.tables["entries"]

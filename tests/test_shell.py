@@ -52,7 +52,7 @@ def test_answers_stream_to_files_that_are_whole_or_absent(demo, tmp_path):
     assert (len(rows), rows[-1]) == (70001, ["69999", "'=1+1"])
     assert json.loads(save(many, "a.jsonl").read_text().splitlines()[0]) == {"n": 0, "text": "=1+1"}
     late = "SELECT CASE WHEN range < 3000000 THEN range ELSE error('late') END FROM range(4000000)"
-    for query, name, said in ((late, "b.parquet", "late"), (many, "b.txt", ".parquet"), (many, "no/b.csv", "No such")):
+    for query, name, said in ((late, "b.parquet", "late"), (many, "b.txt", ".parquet"), (many, "a.csv/b.csv", "a.csv")):
         with pytest.raises(fonds.BadInputError, match=said):
             save(query, name)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "a.jsonl", "a.parquet"]

@@ -78,7 +78,7 @@ def test_staff_overrule_a_restriction_and_an_export_shows_what_the_public_sees(a
         "'=Letter",
         "Map",
     }
-    header, *cells = CalamineWorkbook.from_path("d.xlsx").get_sheet_by_index(0).to_python()
+    header, *cells = CalamineWorkbook.from_path("d.xlsx").get_sheet_by_index(0, load_merged_cells=False).to_python()
     assert {row[header.index("title")] for row in cells} == {"=Letter", "Map"}
     assert {int(row[0]) for row in cells} <= set(column(archive, "SELECT document_id FROM documents"))
     for refused, cause in (
@@ -93,6 +93,20 @@ def test_staff_overrule_a_restriction_and_an_export_shows_what_the_public_sees(a
     assert seen() == ["Map"]
     with pytest.raises(fonds.BadInputError, match="Nothing in the lake"):
         archive.set_access("mill", "public", box="9")
+
+
+def test_a_rollback_never_opens_what_a_later_inventory_has_closed(archive):
+    put("in/mill.csv", "collection,box,folder,title,restricted\nMill,1,1,Diary,\nMill,2,1,Deed,\n")
+    put("in/port.csv", "collection,box,folder,title\nPort,1,1,Tides\n")
+    first = archive.ingest("in").release
+    put("in/mill.csv", "collection,box,folder,title,restricted\nMill,1,1,Diary,Closed until 2050\nMill,2,1,Deed,\n")
+    put("in/port.csv", "collection,box,folder,title\nPort,1,1,Mistake\n")
+    archive.ingest("in")
+    archive.rollback(first)
+    assert column(archive, "SELECT title FROM documents WHERE visibility = 'public' ORDER BY 1") == ["Deed", "Tides"]
+    assert "Diary" not in str(archive.boxes("Diary")["evidence"].to_pylist()) and not len(archive.verify())
+    counts = archive.status().to_pylist()[0]
+    assert (counts["files"], counts["boxes"], counts["documents"], counts["failures"]) == (2, 3, 3, 0)
 
 
 def test_sheets_are_exported_as_page_xml(demo):

@@ -1,6 +1,7 @@
-"""Search boxes, folders and documents."""
+"""Search boxes, folders and documents, and list the boxes to pull."""
 
-from typing import Literal
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
 
 import pyarrow as pa
 
@@ -34,3 +35,24 @@ class Boxes(Opened):
         from fonds.search.pages import page_picture
 
         return page_picture(self._newest(), int(document_id), int(page), size)
+
+    def collections(self) -> list[str]:
+        """Those whose boxes can be searched."""
+        from fonds.search.pulling import collections_of
+
+        return collections_of(self._newest())
+
+    def document(self, document_id: int | str) -> dict[str, Any]:
+        """A document's title, date, place, link and count of `scanned_pages`."""
+        from fonds.search.pulling import document_of
+
+        return document_of(self._newest(), document_id)
+
+    def pull_list(self, picks: Iterable[Mapping[str, Any]]) -> pa.Table:
+        """Call slips. A pick has a `box_id`, and the `query`, `year` and `collection` that it was found by.
+
+        `list_probability` is the chance that any of the boxes picked for a query holds what it asks for.
+        """
+        from fonds.search.pulling import pull_list
+
+        return pull_list(self._newest(), picks)

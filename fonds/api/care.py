@@ -9,22 +9,18 @@ from fonds.api.opened import Opened, Path
 from fonds.errors import BadInputError
 from fonds.lake.release import load_release, release_numbers
 from fonds.lake.storage import Storage
+from fonds.progress import Progress, shown
 from fonds.search.view import View
 
 if TYPE_CHECKING:
     from fonds.lake.backup import Copied
     from fonds.lake.cleaning import Cleaned
-    from fonds.pipelines.cluster import Progress
 
 _TEXT = pa.string()
 _FAULTS = pa.schema({"what": _TEXT, "problem": _TEXT, "repaired": pa.bool_()})
 _RELEASES = pa.schema(
     {"release": pa.int64(), "published": pa.timestamp("s", "UTC"), "made_by": _TEXT, "files": pa.int64()}
 )
-
-
-def _quietly(*_: object) -> None:
-    pass
 
 
 class Care(Opened):
@@ -36,7 +32,7 @@ class Care(Opened):
     def _other(self, lake: Path) -> "Care":
         return Care(self.settings.model_copy(update={"lake": Storage(lake).url}))
 
-    def verify(self, *, repair: bool = False, backup: Path | None = None, progress: "Progress" = _quietly) -> pa.Table:
+    def verify(self, *, repair: bool = False, backup: Path | None = None, progress: Progress | None = None) -> pa.Table:
         """What is wrong with the current release; no rows if nothing is.
 
         `repair` rebuilds what is damaged from the originals, after taking whatever whole copies `backup` has.
@@ -45,15 +41,15 @@ class Care(Opened):
 
         if backup and not repair:
             raise BadInputError("A backup is only used to repair: ask for that too.")
-        left = found = verify(self._existing(), progress)
-        if repair and found:
-            from fonds.pipelines import repairing
+        with shown(progress) as progress:
+            left = found = verify(self._existing(), progress)
+            if repair and found:
+                from fonds.pipelines import repairing
 
-            repairing.repair(
-                self._storage, self._other(backup)._existing().storage if backup else None, self.settings, progress
-            )
-            left = verify(self._newest(), progress)
-            found = list(dict.fromkeys(found + left))
+                copy = self._other(backup)._existing().storage if backup else None
+                repairing.repair(self._storage, copy, self.settings, progress)
+                left = verify(self._newest(), progress)
+                found = list(dict.fromkeys(found + left))
         rows = [{"what": fault.what, "problem": fault.problem, "repaired": fault not in left} for fault in found]
         return pa.Table.from_pylist(rows, _FAULTS)
 
@@ -70,14 +66,15 @@ class Care(Opened):
         ]
         return pa.Table.from_pylist(rows, _RELEASES)
 
-    def rollback(self, release: int, *, progress: "Progress" = _quietly) -> int:
+    def rollback(self, release: int, *, progress: Progress | None = None) -> int:
         """Publish an earlier release's contents again, and return the new number.
 
         Feedback is kept, and what has been removed or withheld since stays so.
         """
         from fonds.pipelines.rollback import roll_back
 
-        return roll_back(self._storage, release, self.settings, progress)
+        with shown(progress) as progress:
+            return roll_back(self._storage, release, self.settings, progress)
 
     def clean(self, *, dry_run: bool = False) -> "Cleaned":
         """Drop the releases past `keep_releases` and `keep_days`, and delete the files that nothing needs."""
@@ -88,14 +85,16 @@ class Care(Opened):
         with writing(self._storage, self.settings.lease_wait_seconds, kind="clean") as draft:
             return clean(draft, expired(draft, self.settings.keep_releases, self.settings.keep_days), dry_run=dry_run)
 
-    def backup(self, to: Path, *, progress: "Progress" = _quietly) -> "Copied":
+    def backup(self, to: Path, *, progress: Progress | None = None) -> "Copied":
         """Copy the current release and the live tables to a folder or an `s3://` URL. Again, it copies what is new."""
         from fonds.lake.backup import copy_lake
 
-        return copy_lake(self._existing(), Storage(to), self.settings, progress, restoring=False)
+        with shown(progress) as progress:
+            return copy_lake(self._existing(), Storage(to), self.settings, progress, restoring=False)
 
-    def restore(self, backup: Path, *, progress: "Progress" = _quietly) -> "Copied":
+    def restore(self, backup: Path, *, progress: Progress | None = None) -> "Copied":
         """Fill this lake, which must be empty, from a backup."""
         from fonds.lake.backup import copy_lake
 
-        return copy_lake(self._other(backup)._existing(), self._storage, self.settings, progress, restoring=True)
+        with shown(progress) as progress:
+            return copy_lake(self._other(backup)._existing(), self._storage, self.settings, progress, restoring=True)

@@ -1,23 +1,14 @@
 """Put files into the lake, correct them and take them out."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from fonds.api.opened import Opened, Path, listed
 from fonds.lake.schema import Visibility
+from fonds.progress import Progress, shown
 
 if TYPE_CHECKING:
-    from fonds.pipelines.cluster import Progress
     from fonds.pipelines.records import Report
-
-
-@contextmanager
-def _shown(progress: "Progress | None") -> Iterator["Progress"]:
-    from fonds.progress import terminal_progress
-
-    with terminal_progress() as bars:
-        yield progress or bars
 
 
 class Intake(Opened):
@@ -33,7 +24,7 @@ class Intake(Opened):
         in_place: bool | None = None,
         restore: bool = False,
         dry_run: bool = False,
-        progress: "Progress | None" = None,
+        progress: Progress | None = None,
     ) -> "Report":
         """Read files and folders, and publish them. Files that fail are in the report, not raised.
 
@@ -46,15 +37,15 @@ class Intake(Opened):
         from fonds.pipelines.options import Options
 
         options = Options.checked(form, collection, visibility, map, language, in_place=in_place, restore=restore)
-        with _shown(progress) as shown:
-            return (rehearse if dry_run else ingest)(self._storage, listed(paths), options, self.settings, shown)
+        with shown(progress) as progress:
+            return (rehearse if dry_run else ingest)(self._storage, listed(paths), options, self.settings, progress)
 
-    def retry(self, *, progress: "Progress | None" = None) -> "Report":
+    def retry(self, *, progress: Progress | None = None) -> "Report":
         """Read again just the files that failed or had something rejected, and the pages that wait for OCR."""
         from fonds.pipelines.ingest import retry
 
-        with _shown(progress) as shown:
-            return retry(self._storage, self.settings, shown)
+        with shown(progress) as progress:
+            return retry(self._storage, self.settings, progress)
 
     def inventory_columns(self) -> list[str]:
         """What `ingest` can map a heading to, besides "ignore"."""
@@ -63,7 +54,7 @@ class Intake(Opened):
         return list(COLUMNS)
 
     def remove(
-        self, paths: Path | Iterable[Path], *, purge: bool = False, progress: "Progress | None" = None
+        self, paths: Path | Iterable[Path], *, purge: bool = False, progress: Progress | None = None
     ) -> list[str]:
         """Withdraw files, folders, reels or collections, with any copies of them, for good. Returns the files.
 
@@ -71,8 +62,8 @@ class Intake(Opened):
         """
         from fonds.pipelines.removing import remove
 
-        with _shown(progress) as shown:
-            return remove(self._storage, listed(paths), self.settings, shown, erase=purge)
+        with shown(progress) as progress:
+            return remove(self._storage, listed(paths), self.settings, progress, erase=purge)
 
     def set_access(
         self,
@@ -83,23 +74,14 @@ class Intake(Opened):
         box: str | None = None,
         folder: str | None = None,
         note: str | None = None,
-        progress: "Progress | None" = None,
+        progress: Progress | None = None,
     ) -> int:
         """Overrule the description, or with `None` go by it again. Returns how many boxes and folders that covers."""
-        from fonds.pipelines.removing import set_access
+        from fonds.pipelines.withholding import set_access
 
         scope = {"collection": collection, "series": series, "box": box, "folder": folder}
-        with _shown(progress) as shown:
-            return set_access(self._storage, scope, access, note, self.settings, shown)
-
-    def export(self, what: str, out: Path, *, overwrite: bool = False) -> int:
-        """Write a table to a .csv, .xlsx or .parquet file, or `page-xml` to a folder. Returns how many rows or sheets.
-
-        It writes what the public sees, unless the archive was opened for staff.
-        """
-        from fonds.search.exporting import export
-
-        return export(self._newest(), what, out, overwrite=overwrite)
+        with shown(progress) as progress:
+            return set_access(self._storage, scope, access, note, self.settings, progress)
 
     def correct(self, scans: Path, **heading: str) -> int:
         """Set the state, county, township, district or sheet of a scan, a folder or a reel. Returns how many sheets."""

@@ -5,13 +5,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from fonds.api.feedback import Feedback
-from fonds.api.opened import Path
+from fonds.api.opened import Opened, Path
 from fonds.search.answers import checked_limit
 from fonds.search.heard import listening
 
 
-class Sheets(Feedback):
+class Sheets(Opened):
     def cells(
         self, query: str | None = None, column: str | None = None, limit: int = 10, *, like: Any = None, **scope: Any
     ) -> pa.Table:
@@ -36,13 +35,14 @@ class Sheets(Feedback):
         Given several queries, or the path of a CSV file of them, it answers each with `limit` rows and adds the
         columns `query` and `note`. `scope` is as for `cells`, and its fields may stand in a query too.
         """
-        from fonds.batch import find_each
         from fonds.search.rows import find_rows
 
         view, limit = listening(self._newest()), checked_limit(limit)
-        return (
-            find_rows(view, query, scope, limit) if isinstance(query, Mapping) else find_each(view, query, scope, limit)
-        )
+        if isinstance(query, Mapping):
+            return find_rows(view, query, scope, limit)
+        from fonds.batch import find_each
+
+        return find_each(view, query, scope, limit)
 
     def image(self, identifier: int, *, columns: Sequence[str] | None = None, marked: Sequence[str] = ()) -> bytes:
         """A PNG of a cell_id's handwriting, or of `columns` of a person_id's row, with `marked` highlighted."""

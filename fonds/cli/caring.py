@@ -1,41 +1,15 @@
 """The commands that look after the lake: verify, releases, rollback, clean, backup and restore."""
 
-import signal
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 import fonds
 from fonds.cli.options import Format, Lake, Output, Scheduler
 from fonds.cli.output import printable, show, tell
-
-if TYPE_CHECKING:
-    from fonds.progress import Report
+from fonds.cli.working import working
 
 commands = typer.Typer()
-
-
-@contextmanager
-def interruptible() -> Iterator[None]:
-    """SIGTERM ends a run as Ctrl-C does: it is recorded, and gives up its lease and its workers."""
-
-    def stop(*_: object) -> None:
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a second must not cut that short
-        raise KeyboardInterrupt
-
-    before = signal.signal(signal.SIGTERM, stop)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
-
-
-def shown_progress() -> AbstractContextManager["Report"]:
-    from fonds.progress import line_progress, terminal_progress
-
-    return terminal_progress(line_progress())
 
 
 @commands.command()
@@ -48,7 +22,7 @@ def verify(
 ) -> None:
     """Check every file's checksum, and that tables and indices agree. Exits with 1 if a fault remains."""
     archive = fonds.open(lake, scheduler=scheduler)
-    with interruptible(), shown_progress() as progress:
+    with working() as progress:
         faults = archive.verify(repair=repair, backup=backup, progress=progress)
     if len(faults) or format is not Format.table:
         show(faults, format)
@@ -73,7 +47,7 @@ def rollback(
     scheduler: Scheduler = None,
 ) -> None:
     """Go back to an earlier release. Feedback is kept, and what was removed or withheld since stays so."""
-    with interruptible(), shown_progress() as progress:
+    with working() as progress:
         number = fonds.open(lake, scheduler=scheduler).rollback(release, progress=progress)
     print(f"Release {number} is current, with the contents of release {release}.")
 
@@ -93,7 +67,7 @@ def clean(
 @commands.command()
 def backup(to: Annotated[str, typer.Argument(help="A folder or an s3:// URL.")], lake: Lake = None) -> None:
     """Copy the current release, with feedback and the other live tables. Later backups copy only what is new."""
-    with interruptible(), shown_progress() as progress:
+    with working() as progress:
         copied = fonds.open(lake).backup(to, progress=progress)
     print(f"Backed up {copied}.")
 
@@ -101,6 +75,6 @@ def backup(to: Annotated[str, typer.Argument(help="A folder or an s3:// URL.")],
 @commands.command()
 def restore(backup: Annotated[str, typer.Argument(help="Where fonds backup wrote to.")], lake: Lake = None) -> None:
     """Fill an empty lake from a backup."""
-    with interruptible(), shown_progress() as progress:
+    with working() as progress:
         copied = fonds.open(lake).restore(backup, progress=progress)
     print(f"Restored {copied}.")

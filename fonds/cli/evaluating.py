@@ -3,12 +3,13 @@
 from enum import StrEnum
 from itertools import product
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from fonds.cli.options import Format, Output
 from fonds.cli.output import printable, show, tell
+from fonds.cli.working import working
 from fonds.errors import BadInputError
 
 commands = typer.Typer()
@@ -19,6 +20,11 @@ commands.add_typer(scoring, name="eval")
 class Method(StrEnum):
     reader = "reader"
     profile = "profile"
+
+
+class Sampling(StrEnum):
+    even = "even"
+    uneven = "uneven"
 
 
 Labels = Annotated[Path, typer.Argument(help="A CSV file with the columns sheet, row, column and text.")]
@@ -67,18 +73,6 @@ def indices(
     tell(f"Drew {printable(out)}.")
 
 
-class Graphs(StrEnum):
-    none = "none"
-    default = "default"
-    variants = "variants"
-    all = "all"
-
-
-class Sampling(StrEnum):
-    even = "even"
-    uneven = "uneven"
-
-
 @scoring.command()
 def boxes(
     inventories: Annotated[list[Path], typer.Argument(help="The folders and all the documents of one collection.")],
@@ -88,8 +82,9 @@ def boxes(
     ] = None,
     boxes: Annotated[list[int] | None, typer.Option(min=0, help="How many, or 0 for all; may be repeated.")] = None,
     graphs: Annotated[
-        Graphs, typer.Option(help="Edgeformer's: add the paper's variants, or its year ablation too.")
-    ] = Graphs.default,
+        Literal["none", "default", "variants", "all"],
+        typer.Option(help="Edgeformer's: add the paper's variants, or its year ablation too."),
+    ] = "default",
     draws: Annotated[int, typer.Option(min=1, max=1000, help="Samples; each trains every system afresh.")] = 3,
     seed: Annotated[int, typer.Option(min=0, help="Of the first draw.")] = 0,
     topics: Annotated[Path | None, typer.Option(help="Ask these: a CSV file of topic, title and description.")] = None,
@@ -100,16 +95,15 @@ def boxes(
     """Score box search as the box paper does: know a few documents a box, and ask for others by their titles."""
     from fonds.evaluation.boxes import evaluate_boxes, evaluate_topics
     from fonds.evaluation.drawing import Draw
-    from fonds.progress import line_progress, terminal_progress
     from fonds.settings import load_settings
 
     kinds = product(sample or [Sampling.even], per_box or [5], boxes or [0])
     samples = list(
         dict.fromkeys(Draw(seed, count, kind is Sampling.uneven, size or None) for kind, count, size in kinds)
     )
-    with terminal_progress(line_progress()) as progress:
+    with working() as progress:
         if not (topics or qrels or runs):
-            scores = evaluate_boxes(inventories, samples, draws, graphs.value, load_settings(), progress)
+            scores = evaluate_boxes(inventories, samples, draws, graphs, load_settings(), progress)
         elif topics and qrels and len(samples) == 1:
             scores = evaluate_topics(inventories, (topics, qrels), samples[0], draws, runs, load_settings(), progress)
         else:

@@ -1,18 +1,54 @@
 """The command line. Commands import what they need when they run, so that `--help` is instant."""
 
+import gc
 import io
 import sys
-from typing import Annotated
+from importlib.machinery import ModuleSpec, PathFinder
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 import fonds
-from fonds.cli import evaluating, keeping, modelling, operating, searching, showing
+from fonds.cli import (
+    amending,
+    caring,
+    evaluating,
+    ingesting,
+    modelling,
+    operating,
+    querying,
+    reviewing,
+    searching,
+    showing,
+)
 from fonds.cli.output import tell
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for part in (searching, keeping, operating, showing, modelling, evaluating):
-    app.add_typer(part.commands)
+_SECTIONS = {
+    "Start here": (showing, ingesting),
+    "Search": (searching, querying),
+    "For staff": (reviewing, amending),
+    "Run and look after the lake": (operating, caring),
+    "Models": (modelling, evaluating),
+}
+
+
+class _Sectioned(TyperGroup):
+    """Typer's own sections need Rich, which would double the time that `--help` takes."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, parts in _SECTIONS.items():
+            names = [name for part in parts for name in typer.main.get_group(part.commands).commands]
+            with formatter.section(title):
+                formatter.write_dl([(f"{name:9}", self.commands[name].get_short_help_str(200)) for name in names])
+
+
+app = typer.Typer(
+    cls=_Sectioned, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for _parts in _SECTIONS.values():
+    for _part in _parts:
+        app.add_typer(_part.commands)
 
 
 def _print_version(asked: bool) -> None:
@@ -28,11 +64,24 @@ def _fonds(
     """Search what archives have not transcribed or even scanned."""
 
 
+class _WithoutPandas(PathFinder):
+    """No command uses pandas. Arrow, DuckDB and RapidFuzz would import it only to ask if a value is its own."""
+
+    @classmethod
+    def find_spec(cls, fullname: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        return None if fullname == "pandas" else super().find_spec(fullname, path, target)
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    # Most of a command's time goes to imports, and what they make is never garbage.
+    sys.meta_path[:] = [_WithoutPandas if finder is PathFinder else finder for finder in sys.meta_path]
+    gc.set_threshold(100_000)
     try:
         app(prog_name="fonds")
     except fonds.FondsError as error:
         tell(f"fonds: {error}")
         sys.exit(2)
+    finally:
+        gc.freeze()

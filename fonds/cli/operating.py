@@ -1,50 +1,58 @@
-"""The commands that query the lake and run it: sql, run, schedule and runs."""
+"""The commands that run the lake and say how it is doing: status, run, schedule and runs."""
 
 import traceback
 from datetime import datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import fonds
-from fonds.cli import caring
-from fonds.cli.caring import interruptible, shown_progress
 from fonds.cli.options import Format, Lake, Limit, Output, Scheduler
 from fonds.cli.output import printable, show, tell
+from fonds.cli.working import PROBLEMS_SHOWN, interruptible, tell_problems, working
+from fonds.progress import line_progress
 
 if TYPE_CHECKING:
-    from fonds.pipelines.records import Report
+    from fonds.lake.lease import Running
 
 commands = typer.Typer()
-_FAILURES_SHOWN = 20
+
+
+def _local(when: datetime) -> str:
+    return f"{when.astimezone():%Y-%m-%d %H:%M:%S}"
+
+
+def _tell_running(now: "Running | None") -> None:
+    if now:
+        tell(f"Running on {now.host} since {_local(now.started)}: {now.doing}, {now.done:,} of {now.total:,}")
 
 
 @commands.command()
-def sql(
-    query: Annotated[str | None, typer.Argument(help="DuckDB SQL. Without it, a shell opens.")] = None,
-    out: Annotated[
-        Path | None, typer.Option("--out", "-o", help="Stream the answer to a .parquet, .csv, .jsonl or .xlsx file.")
-    ] = None,
-    lake: Lake = None,
-    format: Output = Format.table,
-) -> None:
-    """Query the lake's tables. SQL is for staff: it sees every row."""
-    from fonds.cli.shell import Shell
+def status(lake: Lake = None, format: Output = Format.table) -> None:
+    """Show what the lake holds, and what could not be read."""
+    # The release file has the counts. An `Archive` would load Arrow, which takes longer than all the rest.
+    from fonds.lake.lease import in_flight
+    from fonds.lake.release import current_release
+    from fonds.lake.storage import Storage
+    from fonds.settings import load_settings
 
-    with fonds.open(lake).connect() as session:
-        shell = Shell(session, format, out)
-        if query is None:
-            shell.converse()
-        else:
-            shell.answer(query)
-
-
-def _tell_failures(report: "Report") -> None:
-    for problem in report.failed[:_FAILURES_SHOWN]:
-        tell(f"{problem.severity}: {problem}")
-    if len(report.failed) > _FAILURES_SHOWN:
-        tell(f"… and {len(report.failed) - _FAILURES_SHOWN:,} more: fonds status")
+    if format is not Format.table:
+        show(fonds.open(lake).status(), format)
+        return
+    release = current_release(storage := Storage(load_settings(lake=lake).lake))
+    _tell_running(in_flight(storage))
+    if not release.published:
+        print(printable(f"{storage.url} is empty: ingest something first."))
+        return
+    print(printable(f"{storage.url}: release {release.number} of {_local(datetime.fromisoformat(release.published))}"))
+    counts = release.counts or fonds.open(lake).status().drop_columns("release").to_pylist()[0]
+    for name, count in counts.items():
+        if count or name in ("files", "failures"):
+            print(f"{count:>12,}  {name.replace('_', ' ').replace('ocr', 'OCR')}")
+    if counts.get("failures"):
+        print()
+        show(fonds.open(lake).failures().slice(0, PROBLEMS_SHOWN), format)
+        print("To read just these again: fonds ingest --retry")
 
 
 @commands.command()
@@ -56,18 +64,14 @@ def run(
 ) -> None:
     """Do one pass: ingest what is new in the sources, refresh what is stale, compact and publish."""
     archive = fonds.open(lake, scheduler=scheduler)
-    with interruptible(), shown_progress() as progress:
+    with working() as progress:
         report = archive.run(sources or (), progress=progress)
-    _tell_failures(report)
+    tell_problems(report.failed)
     if format is Format.table:
         print(report)
     else:
         show(archive.runs().slice(0, 1), format)
     raise typer.Exit(1 if report.failed else 0)
-
-
-def _local(when: datetime) -> str:
-    return f"{when.astimezone():%Y-%m-%d %H:%M:%S}"
 
 
 @commands.command()
@@ -80,7 +84,6 @@ def schedule(lake: Lake = None, scheduler: Scheduler = None) -> None:
     try:
         with interruptible():
             from fonds.pipelines.schedule import Waiting
-            from fonds.progress import line_progress
 
             for event in fonds.open(lake, scheduler=scheduler).schedule(progress=line_progress()):
                 if isinstance(event, Waiting):
@@ -89,7 +92,7 @@ def schedule(lake: Lake = None, scheduler: Scheduler = None) -> None:
                     is_ours = isinstance(event, fonds.FondsError)
                     log(f"The pass failed: {event if is_ours else ''.join(traceback.format_exception(event))}")
                 else:
-                    _tell_failures(event)
+                    tell_problems(event.failed)
                     log(event)
     except KeyboardInterrupt:
         log("Stopped.")
@@ -106,9 +109,5 @@ def _brief_run(run: dict[str, Any]) -> dict[str, Any]:
 def runs(limit: Limit = 20, lake: Lake = None, format: Output = Format.table) -> None:
     """List the latest runs, and show how far the one in flight has come."""
     archive = fonds.open(lake)
-    if now := archive.running():
-        tell(f"Running on {now.host} since {_local(now.started)}: {now.doing}, {now.done:,} of {now.total:,}")
+    _tell_running(archive.running())
     show(archive.runs().slice(0, max(limit, 0)), format, _brief_run)
-
-
-commands.add_typer(caring.commands)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 Row = dict[str, Any]
-_TABLE_ROWS, _TABLE_CELL = 1000, 600
+TABLE_ROWS, _TABLE_CELL = 1000, 600
 
 
 def printable(text: object) -> str:
@@ -27,12 +27,17 @@ def tell(text: object) -> None:
     print(printable(text), file=sys.stderr)
 
 
+def percent(probability: float) -> str:
+    """Rounding must not pass for certainty."""
+    return ">99.9%" if probability > 0.999 else "<0.1%" if probability < 0.001 else f"{probability:.1%}"
+
+
 def _table_cell(name: str, value: Any) -> str:
     match value:
         case None:
             return ""
         case float():
-            return f"{value:.1%}" if name == "probability" else f"{value:.6g}"
+            return percent(value) if name == "probability" else f"{value:.6g}"
         case bytes():
             return f"({len(value)} bytes)"
     text = json.dumps(plain(value), ensure_ascii=False) if isinstance(value, list | dict) else str(value)
@@ -74,12 +79,12 @@ def show(answer: "pa.Table", format: Format, brief: Callable[[Row], Row] | None 
     elif format is Format.json:
         _print_json(answer)
     elif brief and len(answer):
-        rows = [brief(row) for row in answer.slice(0, _TABLE_ROWS).to_pylist()]
+        rows = [brief(row) for row in answer.slice(0, TABLE_ROWS).to_pylist()]
         used = [name for name in rows[0] if any(row[name] is not None for row in rows)]
         print_table(used, [tuple(row[name] for name in used) for row in rows])
     elif names and not brief:
-        print_table(names, list(rows_of(answer.slice(0, _TABLE_ROWS))))
-    if format is Format.table and len(answer) > _TABLE_ROWS:
-        tell(f"These are the first {_TABLE_ROWS:,} of {len(answer):,} rows. --format csv or json prints them all.")
+        print_table(names, list(rows_of(answer.slice(0, TABLE_ROWS))))
+    if format is Format.table and len(answer) > TABLE_ROWS:
+        tell(f"These are the first {TABLE_ROWS:,} of {len(answer):,} rows. --format csv or json prints them all.")
     if note := fonds.note(answer):
         tell(note)

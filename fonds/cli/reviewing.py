@@ -5,13 +5,12 @@ from typing import Annotated, Any
 import typer
 
 import fonds
-from fonds.cli.options import Format, Lake, Limit, Output
+from fonds.cli.options import Collection, Format, Lake, Limit, Output
 from fonds.cli.output import Row, show
 
 commands = typer.Typer()
 feedback = typer.Typer(no_args_is_help=True, help="List, approve and undo what readers have said of hits.")
 commands.add_typer(feedback, name="feedback")
-Collection = Annotated[str | None, typer.Option(help="This collection alone.")]
 Ids = Annotated[list[str], typer.Argument(help="As `fonds feedback list` prints them.")]
 _KINDS = "total, collection, series, box, year, curve, unscanned, pace, forecast, reel, column or missed"
 

@@ -1,36 +1,18 @@
 """The commands that ask questions: boxes, documents, cells and rows."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 import fonds
-from fonds.cli import reviewing
-from fonds.cli.options import CensusYear, Format, Heading, Lake, Limit, Output, Reel, Staff
+from fonds.cli.cards import brief_person, show_boxes, show_people
+from fonds.cli.options import CensusYear, Collection, Format, Heading, Lake, Limit, Output, Reel, Staff
 from fonds.cli.output import Row, show
 from fonds.paths import short_name
 
 commands = typer.Typer()
-commands.add_typer(reviewing.commands)
-_PERSON = ("name", "relation", "sex", "age", "birthplace", "occupation")
 Subject = Annotated[list[str], typer.Argument(help="What the document is about.")]
-Collection = Annotated[str | None, typer.Option(help="Search this collection alone.")]
-
-
-class Level(StrEnum):
-    box = "box"
-    folder = "folder"
-
-
-def brief_box(hit: Row) -> Row:
-    evidence = "\n".join(f"{item['kind']}: {item['text'][:90]}" for item in hit["evidence"])
-    shown = {name: hit[name] for name in ("probability", "collection", "box", "folder", "label", "location")}
-    shown["likely folders"] = (
-        ", ".join(f"{f['folder'] or f['label']} ({f['probability']:.0%})" for f in hit["folders"]) or None
-    )
-    return shown | {"access": None if hit["visibility"] == "public" else hit["visibility"], "evidence": evidence}
 
 
 def brief_document(hit: Row) -> Row:
@@ -38,25 +20,14 @@ def brief_document(hit: Row) -> Row:
 
 
 def brief_cell(hit: Row) -> Row:
-    shown = {name: hit[name] for name in ("probability", "file", "row", "column", "reading", "cell_id")}
+    shown = {name: hit[name] for name in ("probability", "year", "file", "row", "column", "reading", "cell_id")}
     return shown | {"file": short_name(hit["file"])}
-
-
-def brief_person(hit: Row) -> Row:
-    """A form that has no census columns is shown by its first few."""
-    from fonds.models.forms.template import RESERVED
-
-    columns = [name for name in _PERSON if name in hit] or [name for name in hit if name not in RESERVED][:4]
-    others = [m["name"] for m in hit.get("household") or [] if m["person_id"] != hit["person_id"] and m["name"]]
-    housemates = "; ".join(others[:3]) + ("; …" if len(others) > 3 else "")
-    shown = {name: hit.get(name) for name in ("query", "probability", "row", *columns)}
-    return shown | {"lives with": housemates or None, "citation": hit.get("citation"), "note": hit.get("note")}
 
 
 @commands.command()
 def boxes(
     query: Subject,
-    level: Annotated[Level, typer.Option(help="Rank boxes or folders.")] = Level.box,
+    level: Annotated[Literal["box", "folder"], typer.Option(help="Rank boxes or folders.")] = "box",
     year: Annotated[str | None, typer.Option(help="A year or a range. It is a hint, and hides nothing.")] = None,
     collection: Collection = None,
     limit: Limit = 10,
@@ -66,9 +37,9 @@ def boxes(
 ) -> None:
     """Find which boxes or folders to open."""
     archive, text = fonds.open(lake, staff=staff), " ".join(query)
-    show(archive.boxes(text, level.value, year, limit, collection=collection), format, brief_box)
+    show_boxes(archive.boxes(text, level, year, limit, collection=collection), format)
     if format is Format.table and len(known := archive.documents(text, min(limit, 5), collection=collection)):
-        print("\nAlready digitized:")
+        print("Already digitized:")
         show(known, format, brief_document)
 
 
@@ -113,10 +84,9 @@ def cells(
 
 
 def _fields(arguments: list[str]) -> dict[str, str]:
-    bare = [argument for argument in arguments if "=" not in argument]
-    pairs = [argument.split("=", 1) for argument in arguments if "=" in argument] + [["name", " ".join(bare)]] * bool(
-        bare
-    )
+    pairs = [argument.split("=", 1) for argument in arguments if "=" in argument]
+    if bare := [argument for argument in arguments if "=" not in argument]:
+        pairs.append(["name", " ".join(bare)])
     if len(dict(pairs)) < len(pairs):
         raise fonds.BadInputError(
             'A field is given twice. Put quotes around a value with spaces: name="Estella Taylor".'
@@ -140,16 +110,21 @@ def rows(
     lake: Lake = None,
     format: Output = Format.table,
 ) -> None:
-    """Find people: fonds rows "Estella Taylor" birthplace=Kansas age=30
+    """Find people on handwritten sheets.
+
+    For example: fonds rows "Estella Taylor" birthplace=Kansas age=30
 
     A field is any column of the form, or surname, given_name, birth_year or living_with.
     """
-    from fonds.batch import REFUSED
-
     if bool(fields) == bool(file):
         raise fonds.BadInputError("Give either a person's fields or --from a CSV file, and not both.")
     place = {"state": state, "county": county, "township": township, "district": district, "sheet": sheet}
     hits = fonds.open(lake, staff=staff).rows(file or _fields(fields or []), limit, year=year, reel=reel, **place)
+    if not file:
+        show_people(hits, format)
+        return
+    from fonds.batch import REFUSED
+
     show(hits, format, brief_person)
-    if file and any((note or "").startswith(REFUSED) for note in hits["note"].to_pylist()):
+    if any((note or "").startswith(REFUSED) for note in hits["note"].to_pylist()):
         raise typer.Exit(1)

@@ -1,25 +1,20 @@
 """`fonds sql`: answer one query, or many in a shell, on the screen or in a file."""
 
-import json
 import sys
-import uuid
-from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 import duckdb
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from fonds.cli.options import Format
-from fonds.cli.output import show, tell
-from fonds.errors import BadInputError, FondsError, naming
+from fonds.cli.output import TABLE_ROWS, show, tell
+from fonds.errors import BadInputError, FondsError
 from fonds.lake.sql import NAMES, Session
-from fonds.spreadsheets import plain, rows_of, write_csv, write_xlsx
+from fonds.saving import save
+from fonds.spreadsheets import write_csv
 
-_SHOWN = 1000
 _HELP = """End each statement with a semicolon. Temporary tables last until you leave.
 .tables            list the tables
 .schema TABLE      list a table's columns
@@ -28,55 +23,15 @@ _HELP = """End each statement with a semicolon. Temporary tables last until you 
 .quit              leave, as Ctrl-D does"""
 
 
-def _write_parquet(rows: pa.RecordBatchReader, file: IO[bytes]) -> None:
-    with pq.ParquetWriter(file, rows.schema, compression="zstd") as writer:
-        for batch in rows:
-            writer.write_batch(batch)
-
-
-def _write_lines(rows: pa.RecordBatchReader, file: IO[str]) -> None:
-    names = rows.schema.names
-    if len(set(names)) < len(names):
-        raise BadInputError("JSON needs a name of its own for each column: rename with AS")
-    file.writelines(
-        f"{json.dumps(plain(dict(zip(names, row, strict=True))), ensure_ascii=False)}\n" for row in rows_of(rows)
-    )
-
-
-_TEXT: dict[str, Callable[..., None]] = {".csv": write_csv, ".jsonl": _write_lines}
-_WRITERS: dict[str, Callable[..., None]] = _TEXT | {".parquet": _write_parquet, ".xlsx": write_xlsx}
-
-
-def _save(rows: pa.RecordBatchReader, path: Path) -> int:
-    """Returns the number of rows. The file appears only when it is whole."""
-    if (suffix := path.suffix.lower()) not in _WRITERS:
-        raise BadInputError(f"{path}: the file's name must end in one of {', '.join(_WRITERS)}.")
-    counts, partial = [0], path.with_name(f".{uuid.uuid4().hex}.partial")
-
-    def counted() -> Iterator[pa.RecordBatch]:
-        for batch in rows:
-            counts[0] += len(batch)
-            yield batch
-
-    try:
-        with naming(path, pa.ArrowException):
-            with partial.open("w", encoding="utf-8", newline="") if suffix in _TEXT else partial.open("wb") as file:
-                _WRITERS[suffix](pa.RecordBatchReader.from_batches(rows.schema, counted()), file)
-            partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-    return counts[0]
-
-
 def _show_first(rows: pa.RecordBatchReader) -> None:
     """The others are only counted, so an answer need not fit in memory."""
     first, count = [], 0
     for batch in rows:
-        first += [batch.slice(0, _SHOWN - count)] if count < _SHOWN else []
+        first += [batch.slice(0, TABLE_ROWS - count)] if count < TABLE_ROWS else []
         count += len(batch)
     show(pa.Table.from_batches(first, rows.schema), Format.table)
-    if count > _SHOWN:
-        tell(f"These are the first {_SHOWN:,} of {count:,} rows. --out FILE, or --format csv, gives them all.")
+    if count > TABLE_ROWS:
+        tell(f"These are the first {TABLE_ROWS:,} of {count:,} rows. --out FILE, or --format csv, gives them all.")
 
 
 def _is_complete(text: str) -> bool:
@@ -98,7 +53,7 @@ class Shell:
             return
         elif out := self.out:
             self.out = None
-            tell(f"Wrote {_save(rows, out):,} rows to {out}.")
+            tell(f"Wrote {save(rows, out, overwrite=True):,} rows to {out}.")
         elif self.format is Format.csv:
             write_csv(rows, sys.stdout)
         else:

@@ -8,10 +8,9 @@ from typing import Annotated
 import typer
 
 import fonds
-from fonds.cli.keeping import ingested
+from fonds.cli.cards import show_boxes, show_people
 from fonds.cli.options import Browser, Format, Lake, Port
-from fonds.cli.output import show
-from fonds.cli.searching import brief_box, brief_person
+from fonds.cli.working import tell_problems, working
 
 commands = typer.Typer()
 DEMO = Path("fonds-demo")
@@ -44,13 +43,15 @@ def demo(
     archive = fonds.open(lake)
     if archive.sql("SELECT 1 FROM files WHERE NOT contains(file, ?) LIMIT 1", [f"/{DEMO}/"]):
         raise fonds.FondsError(f"{archive.url} holds real records, and the demo's are invented. Give another --lake.")
-    report = ingested(archive, invent(DEMO, typed=True), form="us-1940")
+    with working() as progress:
+        report = archive.ingest(invent(DEMO, typed=True), form="us-1940", progress=progress)
+    tell_problems(report.problems)
     print(f"Every person and document here is invented. {report}")
     if not report.ok:
         raise typer.Exit(1)
     print(f'\n$ fonds boxes "{BOX_QUERY}" --lake {lake}')
-    show(archive.boxes(BOX_QUERY, limit=3), Format.table, brief_box)
-    print("\n$ fonds rows", *(f'{field}="{value}"' for field, value in PERSON_QUERY.items()), f"--lake {lake}")
-    show(archive.rows(PERSON_QUERY, limit=3), Format.table, brief_person)
+    show_boxes(archive.boxes(BOX_QUERY, limit=3), Format.table)
+    print("$ fonds rows", *(f'{field}="{value}"' for field, value in PERSON_QUERY.items()), f"--lake {lake}")
+    show_people(archive.rows(PERSON_QUERY, limit=3), Format.table)
     if serve:
         dashboard(lake, port, browser)

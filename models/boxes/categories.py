@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fonds.models.boxes.encoder import Embeddings
 from fonds.models.boxes.products import chunks, dot
-from fonds.models.boxes.terms import Floats
+from fonds.models.types import Floats
 
 LABEL_WEIGHT = 0.3  # a folder's label is not written as documents are
 _STIFFNESS, _SHARPNESS = 1.5, 35

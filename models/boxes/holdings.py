@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from fonds.models.boxes.categories import Categories
 from fonds.models.boxes.encoder import Embeddings
 from fonds.models.boxes.products import chunks
-from fonds.models.boxes.terms import Bm25, Floats, Numbers
+from fonds.models.boxes.terms import Bm25
+from fonds.models.types import Floats, Numbers
 from fonds.models.years import Span
 
 Level = Literal["box", "folder"]

@@ -14,27 +14,8 @@ _NO_SURNAME = frozenset(
     f"""{_TITLES} jr sr ii iii a an and as at by for from has in is of on or re the to was who with street avenue
     county city university hotel""".split()
 )
-_NO_GIVEN_NAME = frozenset(
-    [
-        "april",
-        "august",
-        "june",
-        "may",
-        "will",
-        "mark",
-        "bill",
-        "ray",
-        "rose",
-        "guy",
-        "frank",
-        "pat",
-        "don",
-        "sue",
-        "san",
-        "santa",
-        "in",
-    ]
-)
+_ALSO_WORDS = "april august june may will mark bill ray rose guy frank pat don sue san santa in"
+_NO_GIVEN_NAME = frozenset(_ALSO_WORDS.split())
 _WORD = r"(?:[OD]')?[A-Z][A-Za-z]+(?:-[A-Z][A-Za-z]+)?"
 _NAME = re.compile(
     rf"\b(?:(?i:{_TITLES.replace(' ', '|')})\.?|(?P<initials>(?:[A-Z]\. ?){{1,3}})|(?P<given>{_WORD}))"

@@ -11,9 +11,8 @@ from fonds.models.boxes.calibration import fitted_shifts
 from fonds.models.boxes.holdings import Holdings, Level, Passages, Shelving, Wording
 from fonds.models.boxes.question import Query, Question, Values
 from fonds.models.boxes.ranking import FIRST, Stage, Weights, default_weights, softmax, weighed
-from fonds.models.boxes.scene import Places
 from fonds.models.boxes.signals import SIGNALS, measure_boxes, measure_folders
-from fonds.models.boxes.terms import Floats
+from fonds.models.types import Floats, Places
 
 Vector = NDArray[np.float64]
 _FOLDS, _QUESTIONS, _RIVALS = 5, 1200, 300

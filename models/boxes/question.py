@@ -13,7 +13,8 @@ from fonds.models.boxes.encoder import Encode
 from fonds.models.boxes.holdings import SCALE, TITLE, Counted, Holdings, unit
 from fonds.models.boxes.products import dot
 from fonds.models.boxes.scene import FIRST_YEAR, YEARS, Scene
-from fonds.models.boxes.terms import YEAR, Floats, pairs_of, stems_of, subjects_of
+from fonds.models.boxes.terms import YEAR, pairs_of, stems_of, subjects_of
+from fonds.models.types import Floats
 from fonds.models.years import Span, years_in
 
 Values = NDArray[np.floating]

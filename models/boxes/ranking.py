@@ -11,9 +11,9 @@ from fonds.models.boxes.calibration import calibrated
 from fonds.models.boxes.holdings import LABEL, Holdings, Level, in_bytes
 from fonds.models.boxes.products import dot
 from fonds.models.boxes.question import Query, Question, Values
-from fonds.models.boxes.scene import Places, Scene
+from fonds.models.boxes.scene import Scene
 from fonds.models.boxes.signals import SIGNALS, measure_boxes, measure_folders
-from fonds.models.boxes.terms import Floats, Numbers
+from fonds.models.types import Floats, Numbers, Places
 
 Weights = dict[str, dict[str, float]]  # for each level by signal; and under FIRST, the shifts of `calibration`
 FIRST = "first"

@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fonds.models.boxes.holdings import KINDS, KINSHIPS, LABEL, SCALE, Holdings, Kinship, Level
-from fonds.models.boxes.terms import Floats
+from fonds.models.types import Floats, Places
 
-Places = NDArray[np.intp]
 Grouping = Level | Kinship
 FIRST_YEAR, YEARS = 1500, 600
 

@@ -13,7 +13,8 @@ import numpy as np
 from fonds.models.boxes.holdings import BODY, LABEL, TITLE, Counted, Kinship, Level
 from fonds.models.boxes.products import dot
 from fonds.models.boxes.question import Question, Values
-from fonds.models.boxes.scene import Grouping, Places
+from fonds.models.boxes.scene import Grouping
+from fonds.models.types import Places
 
 _SHELF = np.array([1, 1, 1, 0, 1, 1, 1]) / 6  # the boxes to either side
 _LEADERS = 20

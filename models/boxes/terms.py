@@ -10,10 +10,8 @@ import Stemmer
 from anyascii import anyascii
 from numpy.typing import NDArray
 
+from fonds.models.types import Floats, Numbers
 from fonds.models.years import YEAR_DIGITS
-
-Numbers = NDArray[np.int32]
-Floats = NDArray[np.float32]
 
 _COMMON = """a about an and any are as at be but by for from has have i if in into is it its of on or such that the
 their then there these they this to was were will with"""

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from fonds.errors import BadInputError
 from fonds.models.forms.matching import Positions, Seen
 from fonds.models.forms.registration import NotThisFormError, Registration, View, carried, level_lines, register
-from fonds.models.forms.ruling import BAND, Floats, Ruling
+from fonds.models.forms.ruling import BAND, Ruling
 from fonds.models.forms.template import MAX_COLUMNS, MAX_ROWS, Column, Template
+from fonds.models.types import Floats
 
 _MIN_ROWS = 5
 _FAINT = 0.11  # the least clarity of a line

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from fonds.models.forms.ruling import Floats, smooth_path
+from fonds.models.forms.ruling import smooth_path
+from fonds.models.types import Floats
 
 Positions = NDArray[np.float64]
 

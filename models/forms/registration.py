@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fonds.models.forms.matching import Positions, Seen, agreement, placements, snapped
-from fonds.models.forms.ruling import Floats, Lines, Ruling
+from fonds.models.forms.ruling import Lines, Ruling
 from fonds.models.forms.template import Template
+from fonds.models.types import Floats
 
 _MIN_COLUMNS, _MIN_ROWS = 0.72, 0.55  # the least agreement of a sheet with its form
 _MIN_LEAD = 0.02  # of the best placing of the rows over one that is a row off

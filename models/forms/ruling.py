@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fonds.models.handwriting.strip import Grey
-
-Floats = NDArray[np.float32]
+from fonds.models.types import Floats
 
 PREVIEW = 1800  # pixels along the longer side
 MAX_SKEW = 8.0  # degrees

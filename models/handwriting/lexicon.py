@@ -5,12 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
 from fonds.models.handwriting.alphabet import BLANK, CHARACTERS, CLASSES, FIRST_MARK, SPACE
 from fonds.models.handwriting.frames import Bytes, Frames, Scores
+from fonds.models.types import Numbers
 
-Numbers = NDArray[np.int32]
 Trie = tuple[Bytes, Numbers, Numbers, Numbers, Scores]  # by node, in depth-first order: see _build
 
 LONGEST = 40

@@ -9,8 +9,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from fonds.models import arrays
-from fonds.models.indices.postings import Mask, Places
-from fonds.models.indices.references import Floats, Matrix
+from fonds.models.indices.references import Matrix
+from fonds.models.types import Floats, Mask, Places
 from fonds.settings import IndexSettings
 
 Near = tuple[Places, Floats]  # vectors by their place in the index, and their squared distances

@@ -12,11 +12,10 @@ from fonds.models import arrays
 from fonds.models.arrays import bytes_of, matrix_of
 from fonds.models.handwriting.frames import Packed
 from fonds.models.handwriting.vectors import vectors_of
-from fonds.models.indices.postings import Mask, Places
 from fonds.models.indices.references import Matrix
 from fonds.models.indices.text_index import TextIndex
+from fonds.models.types import Ids, Mask, Places
 
-Ids = NDArray[np.int64]
 BOUNDS = ("x0", "y0", "x1", "y1")
 _AS_GIVEN = ("reading", "repeats", "unlisted", "guesses", "probabilities")
 NEEDED = ("cell_id", *_AS_GIVEN, *BOUNDS, "words", "profile")  # of the table `cells`

@@ -11,8 +11,8 @@ from faiss.contrib.ivf_tools import add_preassigned
 
 from fonds.models import device
 from fonds.models.indices.base import Index, Near
-from fonds.models.indices.postings import Mask
-from fonds.models.indices.references import Floats, Matrix, choose_references, nearest_references
+from fonds.models.indices.references import Matrix, choose_references, nearest_references
+from fonds.models.types import Floats, Mask
 from fonds.settings import IndexSettings
 
 _BYTES = faiss.ScalarQuantizer.QT_8bit_direct_signed  # stores int8 vectors as they are

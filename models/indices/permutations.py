@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from fonds.models import arrays
 from fonds.models.indices.base import Shortlisting
-from fonds.models.indices.postings import Entries, Mask, Places, Postings, Terms, highest
-from fonds.models.indices.references import Floats, Matrix, choose_references, nearest_references
+from fonds.models.indices.postings import Entries, Postings, Terms, highest
+from fonds.models.indices.references import Matrix, choose_references, nearest_references
+from fonds.models.types import Floats, Mask, Places
 from fonds.settings import IndexSettings
 
 Orders = NDArray[np.int32]  # for each vector, its nearest references in order

@@ -13,9 +13,9 @@ import pyarrow as pa
 from numba import njit
 from numpy.typing import NDArray
 
+from fonds.models.types import Mask, Places
+
 Entries = NDArray[np.uint16]
-Places = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 Terms = NDArray[np.integer]
 _DENSE = 2**20  # terms under this can serve as their own places
 _SAVED = ("terms", "starts", "entries", "shape")
@@ -168,7 +168,7 @@ class Postings:
         return cls(terms, starts, entries, int(items), int(bits))
 
     def arrays(self, name: str) -> dict[str, NDArray[Any]]:
-        saved = self.terms, self.starts, self.entries, np.array([self.items, self.bits])
+        saved: list[NDArray[Any]] = [self.terms, self.starts, self.entries, np.array([self.items, self.bits])]
         return {f"{name}.{part}": array for part, array in zip(_SAVED, saved, strict=True)}
 
     def add_to(self, scores: Entries, terms: Terms, gains: NDArray[np.integer], *, summed: bool = True) -> None:

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fonds.models import device
+from fonds.models.types import Floats
 
 Matrix = NDArray[Any]  # a vector in each row, int8 or float32
-Floats = NDArray[np.float32]
 Choice = Literal["sampled", "random", "diagonal", "k-means"]
 
 _DISTANCES = 2**24  # worked out at a time

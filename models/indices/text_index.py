@@ -23,7 +23,8 @@ from fonds.models.handwriting import alphabet, priors
 from fonds.models.handwriting.alphabet import FIRST_MARK
 from fonds.models.handwriting.frames import FLOOR, Bytes, Packed
 from fonds.models.handwriting.pairs import PAIRS, count_word, new_state, new_tally
-from fonds.models.indices.postings import Entries, Mask, Places, Postings
+from fonds.models.indices.postings import Entries, Postings
+from fonds.models.types import Mask, Places
 
 UNIT, CLEAR = 0.02, 1600
 SURE = round(CLEAR - 0.7 / UNIT)  # a probability of a half

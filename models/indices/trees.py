@@ -11,8 +11,8 @@ from scipy.spatial import KDTree
 
 from fonds.models import arrays
 from fonds.models.indices.base import Shortlisting
-from fonds.models.indices.postings import Mask, Places
-from fonds.models.indices.references import Floats, Matrix
+from fonds.models.indices.references import Matrix
+from fonds.models.types import Floats, Mask, Places
 from fonds.settings import IndexSettings
 
 _TREE = 10_000  # vectors in one tree: complete linkage holds the distance of every pair

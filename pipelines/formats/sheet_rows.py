@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from fonds.lake.previews import preview_path
+from fonds.lake.contents import preview_path
 from fonds.lake.schema import cell_id, sheet_id
 from fonds.lake.snapshot import Row
 from fonds.lake.storage import Storage

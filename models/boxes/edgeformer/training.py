@@ -17,10 +17,9 @@ from fonds.models.boxes.categories import Categories
 from fonds.models.boxes.conversion import exported
 from fonds.models.boxes.edgeformer.graph import HUBS, UNKNOWN, Graph
 from fonds.models.boxes.edgeformer.network import Asked, Network, load_backbone
-from fonds.models.boxes.terms import Floats
+from fonds.models.types import Floats, Places
 from fonds.settings import EdgeformerSettings
 
-Places = NDArray[np.intp]
 _TOKENS, _BATCH = 64, 25
 _VALIDATION, _MOST_VALIDATION = 0.1, 300  # of the documents
 _EPOCH = 1500  # edges of a kind, at most, before the network is validated again
