@@ -23,11 +23,13 @@ from fonds.settings import Settings
 
 def contests_in(sample: Drawn, encode: Encode) -> Iterator[dict[Level, mix.Contest]]:
     shelf, worded = sample.shelf, Worded(sample.shelf, encode)
-    stage, place = Stage(worded.holdings()), {(f["box"], f["folder"]): n for n, f in enumerate(shelf.folders)}
+    stage = Stage(worded.holdings())
+    place = {(f["box"], f["folder"]): n for n, f in enumerate(shelf.folders)}
     first = {box: n for (box, _), n in reversed(place.items())}
     asked = [entry for entry in sample.asked if entry["box"] in first]
     boxes = shelf.shelving.box[[first[entry["box"]] for entry in asked]]
-    odds, fame = np.log(np.bincount(boxes, minlength=stage.boxes) + 1e-9), worded.fit(600).fame
+    odds = np.log(np.bincount(boxes, minlength=stage.boxes) + 1e-9)
+    fame = worded.fit(600).fame
     for turn, entry in enumerate(asked):
         year = None if turn % 3 else years_in(entry["date"] or "")
         query = query_of(entry["title"], worded.vocabulary, shelf.passages.era, encode, None, year)[0]
@@ -38,7 +40,9 @@ def contests_in(sample: Drawn, encode: Encode) -> Iterator[dict[Level, mix.Conte
 
 if __name__ == "__main__":
     require_data()
-    contests, encode, real = defaultdict(list), caching_encoder(Settings().encoder), collections(unasked=True)
+    contests = defaultdict(list)
+    encode = caching_encoder(Settings().encoder)
+    real = collections(unasked=True)
     for name, uneven in (("sushi", False), ("sushi", True), ("jfk", False)):
         for seed in range(104, 108):
             for found in contests_in(drawn(real[name], Draw(seed, 5, uneven)), encode):

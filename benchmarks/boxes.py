@@ -22,8 +22,10 @@ def _inventory(path: Path, count: int) -> tuple[list[str], list[str]]:
 
     folders, documents = (pd.read_csv(DATA / "sushi" / f"{name}.csv", dtype=str) for name in ("folders", "documents"))
     documents = documents.drop(columns="title_by").sample(frac=1, random_state=0)
-    place, rng = documents.groupby("box").cumcount(), np.random.default_rng(0)
-    titles, numbers = documents.title[place > 6].to_numpy(), np.arange(count - len(folders))
+    place = documents.groupby("box").cumcount()
+    rng = np.random.default_rng(0)
+    titles = documents.title[place > 6].to_numpy()
+    numbers = np.arange(count - len(folders))
     invented = {"box": numbers // 12, "folder": numbers % 12, "folder_label": rng.choice(titles, len(numbers))}
     folders = pd.concat([folders, pd.DataFrame(invented | {"folder_date": rng.integers(1950, 1980, len(numbers))})])
     pd.concat([folders, documents[place < 5]]).to_csv(path, index=False)
@@ -44,12 +46,14 @@ def _measure(folder: Path, count: int) -> dict[str, float]:
     from fonds.models.boxes.encoder import Encoder
     from fonds.pipelines.encoding import converted_encoder
 
-    (texts, queries), archive = _inventory(folder / "inventory.csv", count), fonds.open(folder / "lake")
+    (texts, queries) = _inventory(folder / "inventory.csv", count)
+    archive = fonds.open(folder / "lake")
     with timed(figures := {}, "ingest_s"):
         archive.ingest(folder / "inventory.csv", collection="brazil")
     options = {"stopwords": "en", "stemmer": Stemmer.Stemmer("english"), "show_progress": False}
     (peer := bm25s.BM25()).index(bm25s.tokenize(texts, **options), show_progress=False)
-    encoder, clocks = Encoder(*(file.read_bytes() for file in converted_encoder(archive.settings.encoder))), []
+    encoder = Encoder(*(file.read_bytes() for file in converted_encoder(archive.settings.encoder)))
+    clocks = []
     for query in queries:
         with timed(clock := {}, "boxes_ms"):
             archive.boxes(query)

@@ -26,7 +26,8 @@ _STEPS = {"TEMPERATURE": 0.1, "TRUST": 0.1, "WORD_COST": 1.0, "LETTER_COST": 0.2
 
 
 def _holds(cell: Example) -> str:
-    key, parts = squeezed(cell.text), words(cell.text)
+    key = squeezed(cell.text)
+    parts = words(cell.text)
     if listed := next((holds for holds in _ORDER if key in priors.spellings(holds)), None):
         return listed
     if key.isdigit():
@@ -37,7 +38,8 @@ def _holds(cell: Example) -> str:
 
 def _name_figures(cells: list[Example], readings: list) -> dict[str, float]:
     """Each written word is sought, and as many absent surnames: half of them common, and half rare."""
-    packed, count = Packed.of([reading.packed for reading in readings]), len(cells)
+    packed = Packed.of([reading.packed for reading in readings])
+    count = len(cells)
     repeats = np.array([reading.repeats for reading in readings])
     present = sorted({word for cell in cells for word in words(cell.text) if len(word) > 2})
     others = [name for name in frequencies("surname") if name not in present]
@@ -64,7 +66,8 @@ def _name_figures(cells: list[Example], readings: list) -> dict[str, float]:
 
 
 def by_column(cells: list[Example]) -> dict[tuple[str, str], list[Example]]:
-    columns, counts = defaultdict(list), Counter((_holds(cell), squeezed(cell.text)) for cell in cells)
+    columns = defaultdict(list)
+    counts = Counter((_holds(cell), squeezed(cell.text)) for cell in cells)
     for cell in cells:
         columns[cell.page, _holds(cell)].append(cell)
     rare = [label for label, count in counts.items() if count < 3 and label[0] in ("relation", "place", "occupation")]

@@ -49,7 +49,8 @@ def worker_peak(figures: dict[str, float]) -> Iterator[None]:
                     if "spawn_main" in " ".join(child.cmdline()):
                         figures["worker_peak_mb"] = max(figures.get("worker_peak_mb", 0), peak_megabytes(child.pid))
 
-    done, watcher = threading.Event(), threading.Thread(target=watch)
+    done = threading.Event()
+    watcher = threading.Thread(target=watch)
     watcher.start()
     try:
         yield
@@ -67,7 +68,8 @@ def shifted_sheets(folder: Path, count: int) -> list[Path]:
     from PIL import Image
 
     folder.mkdir(parents=True, exist_ok=True)
-    scans, paths = sorted(SHEETS.glob("*/*.jpg")), [folder / f"{number}.jpg" for number in range(count)]
+    scans = sorted(SHEETS.glob("*/*.jpg"))
+    paths = [folder / f"{number}.jpg" for number in range(count)]
     for number, path in enumerate(paths):
         if not path.exists():
             with Image.open(scans[number % len(scans)]) as scan:

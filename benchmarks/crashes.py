@@ -26,7 +26,10 @@ LOCAL = {"FONDS_SCHEDULER": "", "FONDS_TLS__CERT": ""}  # the pass starts its ow
 
 
 def kill_coordinators(ordeal: Ordeal, store: Store, rng: random.Random, count: int) -> None:
-    steps, hit, searches, kills = cycle(dict.fromkeys(step.name for step in ordeal.calm.steps)), Counter[str](), 0, 0
+    steps = cycle(dict.fromkeys(step.name for step in ordeal.calm.steps))
+    hit = Counter[str]()
+    searches = 0
+    kills = 0
     for number, step in enumerate(islice(steps, 3 * count)):
         lake = ordeal.copy(store.place() if number % 3 == 1 else ordeal.folder / "killed")
         with ordeal.searched(lake) as outcomes:
@@ -37,7 +40,8 @@ def kill_coordinators(ordeal: Ordeal, store: Store, rng: random.Random, count: i
                 hit[victim.steps[-1].name] += 1
             ordeal.finish(lake, victim)
         shutil.rmtree(ordeal.folder / "killed", ignore_errors=True)
-        searches, kills = searches + len(outcomes), hit.total()
+        searches = searches + len(outcomes)
+        kills = hit.total()
         print(f"{kills} kills, the last aimed at: {step}", file=sys.stderr, flush=True)
         if kills == count:
             break
@@ -68,7 +72,8 @@ def fill_disks(ordeal: Ordeal) -> None:
         return sum(-(-file.stat().st_size // 4096) * 4096 for file in Path(folder).rglob("*") if file.is_file())
 
     base, hit = size(ordeal.base.url), list[str]()
-    needed, disk = size(ordeal.folder / "undisturbed") - base, ordeal.folder / "disk"
+    needed = size(ordeal.folder / "undisturbed") - base
+    disk = ordeal.folder / "disk"
     disk.mkdir()
     for share in (0, 0.3, 0.6, 0.75, 0.9, 0.98):
         subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={base + int(share * needed)}", "none", disk], check=True)
@@ -111,7 +116,9 @@ def run_together(ordeal: Ordeal, store: Store) -> None:
 
 
 def main(kills: int) -> None:
-    store, dask, rng = shared_store(), shared_dask(), random.Random(8)
+    store = shared_store()
+    dask = shared_dask()
+    rng = random.Random(8)
     os.environ.update(store.environment)
     with tempfile.TemporaryDirectory() as name:
         files = invent((folder := Path(name)) / "invented")

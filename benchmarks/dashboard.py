@@ -59,7 +59,8 @@ def twenty_sheets(folder: Path) -> list[Path]:
 
 def decoding(scans: list[Path]) -> float:
     """The faster way to the whole image: OpenCV, to grey, from bytes in memory."""
-    files, start = [np.fromfile(scan, np.uint8) for scan in scans], time.perf_counter()
+    files = [np.fromfile(scan, np.uint8) for scan in scans]
+    start = time.perf_counter()
     for data in files:
         cv2.imdecode(data, cv2.IMREAD_GRAYSCALE)
     return time.perf_counter() - start
@@ -86,9 +87,14 @@ async def visit(page: Page, number: int, ingest: subprocess.Popen, seconds: list
     label, asked = [("What are you looking for?", ["flood", "school"]), ("Name", ["Estella Taylor", "Ann Mick"])][
         number % 2
     ]
-    expected, errors, turn, last = [["Box 3", "Box 9"], ["Estella", "Mick"]][number % 2], 0, 0, False
+    expected = [["Box 3", "Box 9"], ["Estella", "Mick"]][number % 2]
+    errors = 0
+    turn = 0
+    last = False
     while not last:
-        last, start, turn = ingest.poll() is not None, time.perf_counter(), 1 - turn
+        last = ingest.poll() is not None
+        start = time.perf_counter()
+        turn = 1 - turn
         await _fill(page, {label: asked[turn]})
         await page.get_by_role("button", name="Search", exact=True).click()
         try:
@@ -125,7 +131,8 @@ async def measure(folder: Path) -> None:
             {"seconds": ready, "decoding": decoded, "ratio": ready / decoded, "load": os.getloadavg()[0]},
         )
         with served(lake) as home:
-            pages, seconds = [await browser.new_page() for _ in range(VISITORS)], list[float]()
+            pages = [await browser.new_page() for _ in range(VISITORS)]
+            seconds = list[float]()
             for number, page in enumerate(pages):
                 page.set_default_timeout(120_000)
                 await page.goto(home + ("", "people")[number % 2])

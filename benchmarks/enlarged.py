@@ -47,7 +47,8 @@ def enlarged(times: int) -> Path:
     folder = user_cache_path("fonds") / "benchmarks" / f"demo-{FORMAT_VERSION}-{times}"
     if not (folder / "done").exists():
         shutil.rmtree(folder / "sources", ignore_errors=True)
-        sources, figures = write_sources(folder, times), dict[str, float]()
+        sources = write_sources(folder, times)
+        figures = dict[str, float]()
         with worker_peak(figures), timed(figures, "ingest_s"):
             run("ingest", sources, "--form", "us-1940", "--lake", folder / "lake")
         report(f"{times:,} times the demo", figures)

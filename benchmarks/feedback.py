@@ -28,7 +28,8 @@ class Trial:
         cells = labelled_cells(archive, labels)
         self.text = {cell["cell_id"]: labels[key] for key, cell in cells.items()}
         self.reading = {cell["cell_id"]: str(cell["reading"]) for cell in cells.values()}
-        self.typed, same = defaultdict[Search, set](set), defaultdict[Search, set](set)
+        self.typed = defaultdict[Search, set](set)
+        same = defaultdict[Search, set](set)
         for key, cell in cells.items():
             same[key[2], labels[key]].add(cell["cell_id"])
         for column, text in same:
@@ -53,7 +54,8 @@ class Trial:
         said = []
         for rank, cell in [*enumerate(hits[:PAGE], 1)] * READERS:
             if rng.random() < rank**-0.5:
-                liked, about = (cell in wanted) != (rng.random() < WRONG), {"cell_id": cell, "column": search[0]}
+                liked = (cell in wanted) != (rng.random() < WRONG)
+                about = {"cell_id": cell, "column": search[0]}
                 said.append(about | {"query": search[1], "verdict": rng.choice(["yes", "opened"]) if liked else "no"})
                 if (
                     cell in wanted
@@ -71,7 +73,8 @@ def precision(hits: list[int], wanted: set[int]) -> float:
 
 
 def rankings(lake: str, method: str, seed: int) -> None:
-    archive, rng = fonds.open(lake, method=method, staff=True), np.random.default_rng(seed)
+    archive = fonds.open(lake, method=method, staff=True)
+    rng = np.random.default_rng(seed)
     trial = Trial(archive)
     searches = trial.typed | trial.examples
     before = {search: trial.ranked(archive, search) for search in searches}

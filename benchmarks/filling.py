@@ -29,7 +29,8 @@ ROWS, REEL = 40, 1000  # of a sheet; sheets in a reel
 
 def _halves(cell: Row) -> tuple[Row, Row] | None:
     """A name cut where its second word starts."""
-    data, (surname, comma, given) = np.frombuffer(cell["probabilities"], np.uint8), cell["reading"].partition(", ")
+    data = np.frombuffer(cell["probabilities"], np.uint8)
+    (surname, comma, given) = cell["reading"].partition(", ")
     if not comma or " " in surname or len(marks := np.flatnonzero(data[::2] & FIT == FIT)) < 2:
         return None
     cut = 2 * np.flatnonzero(data[: 2 * marks[1] + 1 : 2] >= NEW_FRAME)[-1]
@@ -61,7 +62,8 @@ def _recombined(count: int, rng: np.random.Generator) -> pa.Table:
     """One cell's surname with another's given names, and every unlikely letter's probability shaken a little."""
     heads, tails, whole = _pieces()
     first = rng.integers(len(heads), size=count)
-    head, tail = heads.take(first), tails.take(np.where(np.isin(first, whole), rng.choice(whole, count), first))
+    head = heads.take(first)
+    tail = tails.take(np.where(np.isin(first, whole), rng.choice(whole, count), first))
     joined = pc.binary_join_element_wise(head["probabilities"], tail["probabilities"], b"")
     data, offsets = bytes_of(joined)
     classes, levels = (data := data.copy()).reshape(-1, 2).T
@@ -92,7 +94,9 @@ def name_ids(count: int, column: int) -> list[int]:
 
 def _write(numbers: list[int], model: Row, values: dict[str, pa.Table], storage: Storage) -> Parts:
     """With no `values`, the sheets have the distinct names in order, and nothing else."""
-    rng, sheets, count = np.random.default_rng(numbers[0]), [_sheet(n, model) for n in numbers], len(numbers) * ROWS
+    rng = np.random.default_rng(numbers[0])
+    sheets = [_sheet(n, model) for n in numbers]
+    count = len(numbers) * ROWS
     columns = {name: table.take(rng.integers(len(table), size=count)) for name, table in values.items()}
     if values:
         columns["name"] = _recombined(count, rng)
@@ -100,7 +104,9 @@ def _write(numbers: list[int], model: Row, values: dict[str, pa.Table], storage:
         lots = range(numbers[0] * ROWS // LOT, numbers[-1] * ROWS // LOT + 1)
         columns["name"] = pa.concat_tables(map(generated.read, lots)).slice(numbers[0] * ROWS % LOT, count)
     theirs = pa.Table.from_pylist(sheets).select(["sheet_id", "file", "reel", "visibility", "reader"])
-    theirs, rows, tables = theirs.take(np.arange(count) // ROWS), np.arange(count) % ROWS + 1, []
+    theirs = theirs.take(np.arange(count) // ROWS)
+    rows = np.arange(count) % ROWS + 1
+    tables = []
     for number, kind in enumerate(model["columns"], 1):
         if (cells := columns.get(kind["name"])) is not None:
             own = {name: cells[name] for name in STORED} | dict(zip(theirs.column_names, theirs.columns, strict=True))
@@ -123,7 +129,8 @@ def _read_lots(lots: list[int]) -> None:
 
 def fill(archive: Archive, names: int) -> None:
     """The lake must hold real sheets. Past the distinct names, rows also get ages and birthplaces from those."""
-    storage, sheets = Storage(archive.url), range(names // ROWS)
+    storage = Storage(archive.url)
+    sheets = range(names // ROWS)
     with writing(storage, 0) as draft, Cluster(archive.settings, line_progress(60)) as cluster:
         list(cluster.each("Generating names", _read_lots, range(-(-min(names, DISTINCT) // LOT)), 1))
         model, values = draft.rows("sheets")[0], {}
@@ -132,7 +139,8 @@ def fill(archive: Archive, names: int) -> None:
             values = {name: draft.read("cells", STORED, pc.field("column") == name) for name in ("age", "birthplace")}
         for _, parts in cluster.each("Generating sheets", _write, sheets, SHEETS.batch, model, values, storage):
             draft.attach(parts)
-        record, made = next(iter(load_ledger(draft).values())), [_sheet(number, {}) for number in sheets]
+        record = next(iter(load_ledger(draft).values()))
+        made = [_sheet(number, {}) for number in sheets]
         draft.add("files", [vars(replace(record, file=sheet["file"], hash=sheet["hash"])) for sheet in made])
         Stale.by(draft, [sheet["file"] for sheet in made], reread=True).refresh(draft, archive.settings, cluster)
         draft.publish()

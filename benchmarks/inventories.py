@@ -13,13 +13,12 @@ from fonds.evaluation.drawing import Collection, read_collection
 
 def _unasked(documents: pd.DataFrame, *, uneven: bool) -> pd.DataFrame:
     """Up to 70 a box of those that no draw of the shared scorer asks for. It draws them just so."""
-    names, asked = sorted(documents.box.unique()), set()
+    names = sorted(documents.box.unique())
+    asked = set()
     for seed in range(3):
         shuffled = documents.sample(frac=1, random_state=seed)
-        place, skewed = (
-            shuffled.groupby("box").cumcount(),
-            np.random.default_rng(seed).negative_binomial(0.5, 0.5 / 5.5, len(names)),
-        )
+        place = shuffled.groupby("box").cumcount()
+        skewed = np.random.default_rng(seed).negative_binomial(0.5, 0.5 / 5.5, len(names))
         for known in [5, shuffled.box.map(dict(zip(names, skewed, strict=True)))][: 1 + uneven]:
             asked.update(shuffled.index[(place >= known) & (place < known + 10)])
     return documents.drop(index=list(asked)).sample(frac=1, random_state=9).groupby("box").head(70)
@@ -31,7 +30,8 @@ def write(folder: Path, *, unasked: bool = False) -> None:
     sushi = documents[documents.title_by == "brown"].drop(columns="title_by")
     jfk = pd.read_parquet(DATA / "jfk" / "documents.parquet")
     if unasked:
-        sushi, jfk = _unasked(sushi, uneven=True), _unasked(jfk, uneven=False)
+        sushi = _unasked(sushi, uneven=True)
+        jfk = _unasked(jfk, uneven=False)
     pd.concat([folders[folders.box.isin(sushi.box)], sushi]).to_csv(folder / "sushi.csv", index=False)
     jfk.to_csv(folder / "jfk.csv", index=False)
 

@@ -20,7 +20,8 @@ from fonds.search.columns import columns_of
 from fonds.search.examples import locate_cell
 from fonds.settings import IndexSettings
 
-PAPER, COUNT = IndexSettings(kind="permutation", preset="paper"), 1_000_000
+PAPER = IndexSettings(kind="permutation", preset="paper")
+COUNT = 1_000_000
 
 
 def _tantivy(texts: list[str], folder: str) -> tantivy.Index:
@@ -43,7 +44,11 @@ def _boosted(schema: tantivy.Schema, terms: list[int], boosts: list[int]) -> tan
 
 def main(folder: str) -> dict[str, float]:
     archive = large_lake(int(sys.argv[1]) if sys.argv[1:] else 4_000_000)
-    (column,), figures, ours, theirs, same = columns_of(archive._view, "name"), {}, {}, {}, []
+    (column,) = columns_of(archive._view, "name")
+    figures = {}
+    ours = {}
+    theirs = {}
+    same = []
     vectors = np.concatenate([shard.vectors("vector", "name") for shard in column.shards[-3:]])[:COUNT]
     references = PermutationIndex.train(vectors, len(vectors), PAPER)
     with timed(figures, "making_terms_s"):

@@ -71,10 +71,13 @@ def real_names(archive: Archive) -> list[int]:
 
 def _agreements(lake: str, queries: list[str]) -> list[float]:
     """Each query's hits are judged by the probability that they have when every cell is scored."""
-    archive, every, agreed = fonds.open(lake), fonds.open(lake, shortlist=10**9), []
+    archive = fonds.open(lake)
+    every = fonds.open(lake, shortlist=10**9)
+    agreed = []
     for query in queries:
         exact = every.cells(query, "name", 200_000)
-        ids, probabilities = exact["cell_id"].to_numpy(), exact["probability"].to_numpy()
+        ids = exact["cell_id"].to_numpy()
+        probabilities = exact["probability"].to_numpy()
         hits = archive.cells(query, "name")["cell_id"].to_numpy()
         agreed.append(np.count_nonzero(np.isin(hits, ids[probabilities >= probabilities[9]])) / 10)
     return agreed
@@ -102,8 +105,10 @@ def example(archive: Archive) -> dict[str, float]:
     from fonds.search.columns import columns_of
     from fonds.search.examples import locate_cell
 
-    cells, (column,) = real_names(archive), columns_of(archive._view, "name")
-    exact, every = faiss.IndexFlatL2(64), fonds.open(archive.url, index={"probed": 1})
+    cells = real_names(archive)
+    (column,) = columns_of(archive._view, "name")
+    exact = faiss.IndexFlatL2(64)
+    every = fonds.open(archive.url, index={"probed": 1})
     for shard in column.shards:
         exact.add(shard.vectors("vector", "name").astype(np.float32))
     vectors = [column.vector("vector", locate_cell(archive._view, cell)[1]) for cell in cells]
@@ -130,7 +135,8 @@ def _common_people(archive: Archive, count: int) -> list[tuple[int, dict[str, st
     )
     people = []
     for number, person in enumerate(found.to_pylist()):
-        name, age = {"name": f"{person['given_name'].split()[0]} {person['surname']}"}, {"age": person["age"]}
+        name = {"name": f"{person['given_name'].split()[0]} {person['surname']}"}
+        age = {"age": person["age"]}
         place = {"birthplace": person["birthplace"]}
         kinds = (
             name | age | place,
@@ -142,10 +148,13 @@ def _common_people(archive: Archive, count: int) -> list[tuple[int, dict[str, st
 
 
 def _people_agreements(lake: str, queries: list[dict[str, str]]) -> list[float]:
-    archive, every, agreed = fonds.open(lake), fonds.open(lake, shortlist=10**9), []
+    archive = fonds.open(lake)
+    every = fonds.open(lake, shortlist=10**9)
+    agreed = []
     for query in queries:
         exact = every.rows(query, 300)
-        ids, probabilities = exact["person_id"].to_numpy(), exact["probability"].to_numpy()
+        ids = exact["person_id"].to_numpy()
+        probabilities = exact["probability"].to_numpy()
         hits = archive.rows(query)["person_id"].to_numpy()
         agreed.append(np.count_nonzero(np.isin(hits, ids[probabilities >= probabilities[9]])) / 10)
     return agreed
@@ -194,7 +203,8 @@ def adding(archive: Archive) -> dict[str, float]:
                 with timed(clock := {}, lake):
                     run("ingest", sheet, "--form", "us-1940", "--lake", Path(scratch, lake))
                 times[lake].append(clock[lake])
-    empty, large = median(times["empty"]), median(times["large"])
+    empty = median(times["empty"])
+    large = median(times["large"])
     return {"to_an_empty_lake_s": empty, "to_this_one_s": large, "times_the_cost": large / empty}
 
 

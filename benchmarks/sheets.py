@@ -31,7 +31,8 @@ def _cut(file: str, cells: list[dict]) -> list[np.ndarray]:
     scan, inputs = cv2.imread(file), []
     for cell in cells:
         height = cell["y1"] - cell["y0"]
-        top, bottom = cell["y0"] - round(MARGIN_ABOVE * height), cell["y1"] + round(MARGIN_BELOW * height)
+        top = cell["y0"] - round(MARGIN_ABOVE * height)
+        bottom = cell["y1"] + round(MARGIN_BELOW * height)
         image = to_height(scan[top:bottom, cell["x0"] : cell["x1"]], 48)
         inputs.append(image.transpose(2, 0, 1)[None].astype(np.float32) / 127.5 - 1)
     return inputs
@@ -40,7 +41,9 @@ def _cut(file: str, cells: list[dict]) -> list[np.ndarray]:
 def _peer(cells: list[dict]) -> tuple[float, list[str]]:
     """Its seconds, and what it reads."""
     (model,) = (file for file in (files("rapidocr") / "models").iterdir() if "v6_rec" in file.name)
-    session, clock, texts = session_of(model.read_bytes(), threads=1), {}, []
+    session = session_of(model.read_bytes(), threads=1)
+    clock = {}
+    texts = []
     characters = ["", *session.get_modelmeta().custom_metadata_map["character"].splitlines(), " "]
     name = session.get_inputs()[0].name
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -66,7 +69,8 @@ def _ingest(scans: list[Path], workers: int | None = None) -> tuple[dict[str, fl
 
 
 def _real() -> dict[str, float]:
-    (figures, cells), labels = _ingest([SHEETS]), read_labels(SHEETS.parent / "labels.csv")
+    (figures, cells) = _ingest([SHEETS])
+    labels = read_labels(SHEETS.parent / "labels.csv")
     seconds, texts = _peer(cells)
     read = {
         (short_name(c["file"]), c["row"], c["column"]): "".join(words(t)) for c, t in zip(cells, texts, strict=True)

@@ -166,7 +166,8 @@ class Settings(BaseSettings):
     @classmethod
     def _offline(cls, given: dict[str, Any]) -> dict[str, Any]:
         """An encoder in a folder is Edgeformer's backbone too, so that nothing is left to fetch."""
-        encoder, table = given.get("encoder"), given.get("edgeformer", {})
+        encoder = given.get("encoder")
+        table = given.get("edgeformer", {})
         if isinstance(encoder, str) and isinstance(table, dict) and table.get("preset") != "paper":
             return given | {"edgeformer": {"backbone": encoder} | table} if Path(encoder).is_dir() else given
         return given

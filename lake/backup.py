@@ -36,7 +36,8 @@ def _check_target(source: Snapshot, target: Storage, there: Release, made_by: st
 
 def copy_lake(source: Snapshot, target: Storage, settings: Settings, progress: Progress, *, restoring: bool) -> Copied:
     """The copy is a lake of its own. Until it is whole, it shows its release before, or none."""
-    storage, made_by = source.storage, "restore" if restoring else f"backup of {source.storage.url}"
+    storage = source.storage
+    made_by = "restore" if restoring else f"backup of {source.storage.url}"
 
     def copy(path: str) -> int:
         with source.reading(path):

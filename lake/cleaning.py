@@ -37,7 +37,8 @@ def _readable(storage: Storage, numbers: list[int]) -> list[Release]:
 def expired(draft: Draft, keep_releases: int, keep_days: float) -> list[int]:
     """Those that are not among the newest, were replaced long enough ago, and have no reader."""
     storage, old = draft.storage, []
-    numbers, cutoff = release_numbers(storage), time.time() - max(keep_days * 86400, readers.GRACE)
+    numbers = release_numbers(storage)
+    cutoff = time.time() - max(keep_days * 86400, readers.GRACE)
     for number, following in list(pairwise(numbers))[: max(0, len(numbers) - keep_releases)]:
         successor = load_release(storage, following)
         if successor and datetime.fromisoformat(successor.published or "").timestamp() > cutoff:
@@ -47,7 +48,8 @@ def expired(draft: Draft, keep_releases: int, keep_days: float) -> list[int]:
 
 
 def _sweep(draft: Draft, dropped: list[int], *, unpublished: bool, dry_run: bool = False) -> Cleaned:
-    storage, folders = draft.storage, (*_FOLDERS, *(f"tables/{name}" for name in RELEASED))
+    storage = draft.storage
+    folders = (*_FOLDERS, *(f"tables/{name}" for name in RELEASED))
     mend(storage, draft.start)
     kept = _readable(storage, [number for number in release_numbers(storage) if number not in dropped])
     wanted = needed(storage, [draft.start, *kept])

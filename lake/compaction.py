@@ -27,7 +27,8 @@ def _merges(draft: Draft, table: str) -> Iterator[list[str]]:
     crowded = [parts for parts in reels.values() if len(parts) >= MANY]
     sizes = draft.storage.sizes(f"tables/{table}") if crowded else {}
     for parts in crowded:
-        small, together = [part for part in parts if sizes.get(part, _SMALL) < _SMALL], list[str]()
+        small = [part for part in parts if sizes.get(part, _SMALL) < _SMALL]
+        together = list[str]()
         size = 0
         for part in small if len(small) >= MANY else ():
             together.append(part)

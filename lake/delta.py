@@ -67,8 +67,10 @@ def is_at(storage: Storage, name: str, version: int) -> bool:
 
 def commit(storage: Storage, name: str, parts: Sequence[str]) -> int:
     """Make the table's head hold exactly `parts`, whatever an unfinished run left there. Returns its version."""
-    table, now = _writable(storage, name), int(time.time() * 1000)
-    head, wanted = set(_parts(table, name)), set(parts)
+    table = _writable(storage, name)
+    now = int(time.time() * 1000)
+    head = set(_parts(table, name))
+    wanted = set(parts)
     actions: list[AddAction | RemoveAction] = [_addition(storage, part, now) for part in sorted(wanted - head)]
     actions += [RemoveAction(part.rpartition("/")[2], name not in LIVE, now) for part in sorted(head - wanted)]
     if actions:
@@ -81,7 +83,9 @@ def commit(storage: Storage, name: str, parts: Sequence[str]) -> int:
 def _add_live(storage: Storage, name: str, rows: pa.Table, replacing: Sequence[str] = ()) -> None:
     """Delta's own writer does not sync its files, and fails in a folder with a bracket in its name."""
     pq.write_table(rows, sink := pa.BufferOutputStream(), compression="zstd")
-    file, data, now = f"part-{uuid.uuid4()}.parquet", memoryview(sink.getvalue()), int(time.time() * 1000)
+    file = f"part-{uuid.uuid4()}.parquet"
+    data = memoryview(sink.getvalue())
+    now = int(time.time() * 1000)
     storage.write(f"tables/{name}/{file}", data)
     added = AddAction(file, len(data), {}, now, not replacing, json.dumps({"numRecords": len(rows)}))
     actions: list[AddAction | RemoveAction] = [added]

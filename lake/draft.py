@@ -91,7 +91,9 @@ class Draft(Snapshot):
             is_same = start.format == FORMAT_VERSION and name in start.versions and parts == start.tables.get(name)
             if not (is_same and delta.is_at(self.storage, name, start.versions[name])):
                 release.versions[name] = delta.commit(self.storage, name, parts)
-        release.format, release.made_by, release.number = FORMAT_VERSION, self.made_by, number or start.number + 1
+        release.format = FORMAT_VERSION
+        release.made_by = self.made_by
+        release.number = number or start.number + 1
         release.counts = counts_of(self.storage, release, start)
         release.published = datetime.now(UTC).isoformat(timespec="seconds")
         self.confirm()

@@ -17,7 +17,8 @@ def record(storage: Storage, claim: Claim, row: Row) -> None:
 def record_death(storage: Storage, claim: Claim) -> None:
     """All that is known of a run that could not record itself is what its lease last said."""
     if "started" in claim:
-        run, seconds = Running.of(claim), claim["expires"] - TERM - claim["started"]
+        run = Running.of(claim)
+        seconds = claim["expires"] - TERM - claim["started"]
         error = f"It was killed, or lost the lake. Its last word was: {run.doing}, {run.done:,} of {run.total:,}."
         record(storage, claim, {"outcome": "died", "seconds": seconds, "error": error})
 

@@ -134,7 +134,9 @@ class Lease:
 @contextmanager
 def leased(storage: Storage, patience: float, waiting: Callable[[], None], kind: str | None) -> Iterator[Lease]:
     """Wait up to `patience` seconds for the lease, and hold it."""
-    lease, deadline, finished = Lease(storage, kind), time.monotonic() + patience, threading.Event()
+    lease = Lease(storage, kind)
+    deadline = time.monotonic() + patience
+    finished = threading.Event()
     _held.add(lease.token)
     try:
         while not lease.take():

@@ -41,7 +41,9 @@ def load_table(storage: Storage, path: str, dictionary: Sequence[str] = ()) -> p
 
 def write_part(storage: Storage, name: str, table: pa.Table) -> list[str]:
     """The paths written: none for an empty table."""
-    table, folder, group = table.cast(RELEASED[name]), f"tables/{name}", _GROUPS.get(name, 65536)
+    table = table.cast(RELEASED[name])
+    folder = f"tables/{name}"
+    group = _GROUPS.get(name, 65536)
     if "reel" not in table.column_names:
         return [keep_table(storage, folder, table, group)] if len(table) else []
     if name == "cells":  # like values compress better together

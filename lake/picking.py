@@ -15,11 +15,9 @@ class Picker:
     """Places count through the table as `Snapshot.read` gives it."""
 
     def __init__(self, snapshot: Snapshot, table: str, columns: Sequence[str]) -> None:
-        self._snapshot, self._schema, parts = (
-            snapshot,
-            pa.schema(map(RELEASED[table].field, columns)),
-            snapshot.parts(table),
-        )
+        self._snapshot = snapshot
+        self._schema = pa.schema(map(RELEASED[table].field, columns))
+        parts = snapshot.parts(table)
         self._groups, sizes = list[tuple[str, int]](), [0]
         for part in parts:
             (file,) = dataset_of(snapshot.storage, [part], RELEASED[table]).get_fragments()

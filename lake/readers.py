@@ -16,7 +16,8 @@ from fonds.lake.storage import Storage
 READERS = "readers"
 GRACE = TERM  # seconds that a replaced release always stays: time enough for its readers to speak up
 _reading = weakref.WeakValueDictionary[int, Snapshot]()
-_lock, _name = threading.Lock(), uuid.uuid4().hex
+_lock = threading.Lock()
+_name = uuid.uuid4().hex
 _announcer: threading.Thread | None = None
 
 

@@ -112,7 +112,8 @@ def _encoded(release: Release) -> bytes:
 
 def publish(storage: Storage, release: Release, after: int) -> None:
     """Only one run can create a release's numbered file, so only a run that began from the one before succeeds."""
-    data, path = _encoded(release), numbered(release.number)
+    data = _encoded(release)
+    path = numbered(release.number)
     if is_next := current_release(storage).number == after:  # clean-up may have freed the number since
         try:
             storage.write(path, data, exclusive=True)

@@ -20,7 +20,10 @@ CONTENTS = ("note", "items", "url")  # what the public is not shown of a restric
 UNPLACED = "not given"  # the box of what its source puts in none
 BETWEEN_SERIES, BETWEEN_FILES = " > ", "\n"
 
-_TEXT, _ID, _COUNT, _REAL = pa.string(), pa.int64(), pa.int32(), pa.float32()
+_TEXT = pa.string()
+_ID = pa.int64()
+_COUNT = pa.int32()
+_REAL = pa.float32()
 
 
 def strictest(*visibilities: Visibility) -> Visibility:

@@ -107,7 +107,8 @@ class Storage:
         """The path of a local file with these bytes. Unless the lake is local, it is a copy kept in `folder`."""
         if self.is_local:
             return self.path(relative)
-        copies, name = Storage(folder), PurePosixPath(relative).name
+        copies = Storage(folder)
+        name = PurePosixPath(relative).name
         if not copies.exists(name):
             copies.write(name, self.read(relative))
         return copies.path(name)

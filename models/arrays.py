@@ -46,10 +46,8 @@ class Mapped(dict[str, pa.Array]):
             return values.take(places)
         _, offsets, data = values.buffers()
         bounds = np.frombuffer(offsets, np.int32)[values.offset + np.add.outer(places, [0, 1])].astype(np.int64)
-        starts, sizes = (
-            (bounds[:, 0] + (data.address - self._whole.address)).tolist(),
-            (bounds[:, 1] - bounds[:, 0]).tolist(),
-        )
+        starts = (bounds[:, 0] + (data.address - self._whole.address)).tolist()
+        sizes = (bounds[:, 1] - bounds[:, 0]).tolist()
         with open(self._path, "rb", buffering=0) as file:
             return pa.array(map(partial(os.pread, file.fileno()), sizes, starts), pa.binary(), size=len(places))
 

@@ -93,10 +93,8 @@ def _streamed(data: bytes, frame: int | None, factor: int) -> Grey:
     import pyvips
 
     pyvips.cache_set_max(0)
-    source, options = (
-        pyvips.Source.new_from_memory(data),
-        {"access": "sequential", "fail_on": "error", "unlimited": True},
-    )
+    source = pyvips.Source.new_from_memory(data)
+    options = {"access": "sequential", "fail_on": "error", "unlimited": True}
     try:
         image = (
             pyvips.Image.pngload_source(source, **options)

@@ -43,7 +43,8 @@ def _text_layer(page: Any) -> tuple[str, bool]:
     if (letters := sum(map(str.isalnum, text))) >= _STAMP or (letters and raw.FPDF_TEXTRENDERMODE_INVISIBLE in modes):
         return text, True
     pictures = (each.get_bounds() for each in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
-    covered, (width, height) = sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in pictures), page.get_size()
+    covered = sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in pictures)
+    (width, height) = page.get_size()
     return text, covered < width * height / 2 if letters else not raw.FPDFPage_CountObjects(page)
 
 

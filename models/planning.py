@@ -46,13 +46,16 @@ def _subject(folder: Folder) -> frozenset[str]:
 
 def _in_order(folders: dict[int, Folder], sharing: Counter[frozenset[str]]) -> Iterator[tuple[float, int]]:
     """One box's unscanned documents, the most telling first: what each adds to the box's searches, and its folder."""
-    subjects, size = defaultdict[object, list[int]](list), sum(folder.documents for folder in folders.values())
+    subjects = defaultdict[object, list[int]](list)
+    size = sum(folder.documents for folder in folders.values())
     for number, folder in folders.items():
         subjects[_subject(folder) or number].append(number)
-    taken, known = Counter[int](), sum(folder.digitized for folder in folders.values())
+    taken = Counter[int]()
+    known = sum(folder.digitized for folder in folders.values())
 
     def offers(members: list[int]) -> Iterator[tuple[float, int]]:
-        held, subject = sum(folders[n].documents for n in members), _subject(folders[members[0]])
+        held = sum(folders[n].documents for n in members)
+        subject = _subject(folders[members[0]])
         # A label that no other box has is as good as a document. One that many share tells them apart less.
         seen = sum(folders[n].digitized for n in members) + (1 / sharing[subject] if subject else 0)
         while left := [
@@ -82,7 +85,8 @@ def plan(folders: Sequence[Folder], pages: float) -> dict[int, Pick]:
         for gain, number in _in_order(boxes[box], sharing):
             yield (share := gain * demand[box] / total) / folders[number].pages_each, share, number
 
-    picks, least = defaultdict[int, Pick](Pick), min((folder.pages_each for folder in folders), default=0)
+    picks = defaultdict[int, Pick](Pick)
+    least = min((folder.pages_each for folder in folders), default=0)
     for _, gain, number in heapq.merge(*map(offers, boxes), reverse=True):
         if pages < least:
             break

@@ -43,7 +43,8 @@ def _build_one(shelf: Shelf, snapshot: Snapshot) -> dict[str, Any]:
     worded = Worded(
         shelf, vectors_in(snapshot, "embeddings"), vectors_in(snapshot, "edges") if "edges" in indices else None
     )
-    holdings, fame = worded.holdings(), json.loads(storage.read(indices["ranking"]["fame"]))
+    holdings = worded.holdings()
+    fame = json.loads(storage.read(indices["ranking"]["fame"]))
     saved = holdings.to_arrays() | {
         "fame": np.array([fame.get(str(box["box_id"]), 0) for box in shelf.boxes], np.float32)
     }
@@ -94,7 +95,9 @@ def refresh_box_index(draft: Draft, settings: Settings, cluster: Cluster) -> Non
     """The public index and every model come from what the public sees. Staff get a second index if need be."""
     pin_encoder(draft, settings)
     refresh_summaries(draft, settings.rewriter, cluster)
-    indices, models, summaries = draft.release.indices, draft.release.models, summaries_in(draft)
+    indices = draft.release.indices
+    models = draft.release.models
+    summaries = summaries_in(draft)
     withheld = any(draft.distinct(table, "visibility") - {"public"} for table in ("containers", "documents"))
     shelves = {view: shelf_of(draft, summaries, staff=view == "staff") for view in ("public", "staff")[: 1 + withheld]}
     for view in ("public", "staff"):

@@ -37,7 +37,8 @@ class Worded:
         return self._terms[2]
 
     def wording(self, embed: Encode | None = None) -> Wording:
-        (terms, pairs, vocabulary), gists = self._terms, [passage.gist for passage in self.shelf.listed]
+        (terms, pairs, vocabulary) = self._terms
+        gists = [passage.gist for passage in self.shelf.listed]
         surnames = (" ".join(name.split()[-1] for name in passage.people) for passage in self.shelf.listed)
         people = [
             [vocabulary[stem] for stem, _ in stems_of(text) if stem in vocabulary] if text else [] for text in surnames

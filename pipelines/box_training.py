@@ -73,5 +73,6 @@ def _train_edgeformer(shelf: Shelf, snapshot: Snapshot, settings: Settings, curr
 
 def train(steps: list[str], snapshot: Snapshot, settings: Settings, current: Trained) -> Trained:
     """A shelf is laid out again here, because it is too large to send through the scheduler."""
-    (step,), shelf = steps, shelf_of(snapshot, summaries_in(snapshot), staff=False)
+    (step,) = steps
+    shelf = shelf_of(snapshot, summaries_in(snapshot), staff=False)
     return (_fit_mix if step == "mix" else _train_edgeformer)(shelf, snapshot, settings, current)

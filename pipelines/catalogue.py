@@ -81,7 +81,8 @@ def _description(entries: Sequence[Row]) -> Row:
     """Where several parts of a finding aid share a folder, it has the label of the first and the others as items."""
     own = [entry for entry in entries if not is_document(entry)]
     row = {name: _first(entries, column) for name, column in _OF_CONTAINER.items()}
-    row["date"], row["label"] = row["date"] or _first(own, "date"), _first(entries, "folder_label")
+    row["date"] = row["date"] or _first(own, "date")
+    row["label"] = _first(entries, "folder_label")
     row |= {"pages": _first(own, "pages"), "url": _first(own, "url"), "access_note": _access_note(own)}
     parts = list(
         dict.fromkeys((e["folder_label"], e["folder_note"]) for e in entries if e["folder_label"] or e["folder_note"])
@@ -110,7 +111,8 @@ def _documents(entries: Sequence[Row], container: Row, key: Key, imposed: Visibi
     """Two files that list one document make one row. Two rows of one file are two documents."""
     if not any(map(is_document, entries)):
         return
-    same, seen = defaultdict[Key, list[Row]](list), Counter[Key]()
+    same = defaultdict[Key, list[Row]](list)
+    seen = Counter[Key]()
     for entry in filter(is_document, entries):
         name = entry["document_file"] if entry.get("is_scan") else entry["document"] or entry["document_file"]
         identity: Key = (name,) if name else tuple(entry[column] or "" for column in ("title", "date", "text"))
@@ -158,7 +160,8 @@ def _add_box(tables: Tables, key: Key, entries: list[Row]) -> None:
 
 def catalogue(entries: list[Row], scans: Sequence[Row] = (), overrides: Sequence[Row] = ()) -> Tables:
     """The containers and documents of one collection."""
-    entries, boxes = spread(with_scans(entries, scans)), defaultdict(list)
+    entries = spread(with_scans(entries, scans))
+    boxes = defaultdict(list)
     apply_overrides(entries, overrides)
     for key, entry in zip(box_keys(entries), entries, strict=True):
         boxes[key].append(entry)
@@ -174,7 +177,8 @@ def catalogue(entries: list[Row], scans: Sequence[Row] = (), overrides: Sequence
 def _derive(collections: list[str], snapshot: Snapshot) -> Parts:
     tables: Tables = {"containers": [], "documents": []}
     theirs = snapshot.read("entries", where=among("collection", collections))
-    overrides, filed = snapshot.rows("overrides"), snapshot.distinct("filings", "collection")
+    overrides = snapshot.rows("overrides")
+    filed = snapshot.distinct("filings", "collection")
     for collection in sorted(set(collections) - removed_collections(snapshot)):
         entries = theirs.filter(pc.field("collection") == collection).sort_by(
             [("file", "ascending"), ("line", "ascending")]

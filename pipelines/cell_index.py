@@ -58,11 +58,12 @@ def _merges(shards: list[Shard], most: int) -> Iterator[list[Shard]]:
 
 class _Refresh:
     def __init__(self, draft: Draft, settings: IndexSettings, cluster: Cluster) -> None:
-        self.draft, self.settings, self.cluster, self.indices = draft, settings, cluster, CellIndices.of(draft.release)
-        self.run, self.sheets = (
-            uuid.uuid4().hex[:8],
-            draft.read("sheets", ["sheet_id", "file", "reel", "rows", "visibility"]),
-        )
+        self.draft = draft
+        self.settings = settings
+        self.cluster = cluster
+        self.indices = CellIndices.of(draft.release)
+        self.run = uuid.uuid4().hex[:8]
+        self.sheets = draft.read("sheets", ["sheet_id", "file", "reel", "rows", "visibility"])
         self.waste = _WASTE
         self.rebuilding = self.indices.built_with not in ({}, settings.for_building)
         if self.indices.built_with != settings.for_building:
@@ -81,19 +82,22 @@ class _Refresh:
 
     def drop(self, reread: Collection[int]) -> pa.Table:
         """Strike from the rosters the sheets that are gone or were read again. Returns the sheets that none has."""
-        good, indexed = self.sheets.filter(~among("sheet_id", reread))["sheet_id"].to_numpy(), [np.zeros(0, np.int64)]
+        good = self.sheets.filter(~among("sheet_id", reread))["sheet_id"].to_numpy()
+        indexed = [np.zeros(0, np.int64)]
         for shard in self.indices.shards:
             roster = load_table(self.draft.storage, shard.roster)
             roster = roster.filter(np.isin(roster["sheet_id"].to_numpy(), good))
             if len(roster) < shard.left:
-                shard.roster, shard.left = self._shard(roster).roster, len(roster)
+                shard.roster = self._shard(roster).roster
+                shard.left = len(roster)
             indexed.append(roster["sheet_id"].to_numpy())
         self.indices.shards = [shard for shard in self.indices.shards if shard.left]
         return self.sheets.filter(~np.isin(self.sheets["sheet_id"].to_numpy(), np.concatenate(indexed)))
 
     def add(self, sheets: pa.Table) -> None:
         """A reel becomes a shard, or several if it is large. Small reels share one."""
-        most, items = max(1, min(_ROWS, self.settings.shard) // (pc.max(sheets["rows"]).as_py() or 1)), []
+        most = max(1, min(_ROWS, self.settings.shard) // (pc.max(sheets["rows"]).as_py() or 1))
+        items = []
         reels = sheets.group_by("reel").aggregate([("file", "list")]).sort_by("reel")["file_list"]
         runs = (files[n : n + most] for files in map(natsorted, reels.to_pylist()) for n in range(0, len(files), most))
         for group in grouped(self.draft, runs, most):
@@ -104,7 +108,9 @@ class _Refresh:
             self.indices.shards[number].columns |= {key: files} if files else {}
 
     def train(self) -> None:
-        withheld, counts, items = self.sheets.filter(~PUBLIC)["sheet_id"].to_numpy(), Counter[tuple[str, str]](), []
+        withheld = self.sheets.filter(~PUBLIC)["sheet_id"].to_numpy()
+        counts = Counter[tuple[str, str]]()
+        items = []
         for shard in self.indices.shards:
             roster = load_table(self.draft.storage, shard.roster)["sheet_id"].to_numpy() if len(withheld) else []
             public = (shard.left - np.isin(roster, withheld).sum()) / shard.sheets

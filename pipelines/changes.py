@@ -29,7 +29,8 @@ def changed_among(
     more = {"copied": pc.starts_with(known["original"], "originals/"), "place": places, "row": pa.arange(0, len(known))}
     profiles = pa.table({name: known[name] for name in _PROFILE} | more).filter(is_kept)
     groups = profiles.group_by([*_PROFILE, "copied"]).aggregate([("place", "list"), ("row", "min")])
-    changed, removed = np.ones(len(files), bool), list[str]()
+    changed = np.ones(len(files), bool)
+    removed = list[str]()
     for theirs, row in zip(groups["place_list"], groups["row_min"].to_pylist(), strict=True):
         if is_current(record := Record(**known.slice(row, 1).to_pylist()[0])):
             changed[theirs.values.to_numpy()] = False

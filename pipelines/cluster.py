@@ -192,8 +192,12 @@ class Cluster(ExitStack):
         from fonds.pipelines.gpus import placement
 
         self.progress(doing, done := 0, len(items))
-        client, finished = self.start(), SimpleQueue["Future"]()
-        waiting, batch_of, suspects, alone = _tapering(items, most, self.workers), {}, list[Item](), False
+        client = self.start()
+        finished = SimpleQueue["Future"]()
+        waiting = _tapering(items, most, self.workers)
+        batch_of = {}
+        suspects = list[Item]()
+        alone = False
 
         def submit(batches: Iterable[list[Item]]) -> None:
             for batch in batches:

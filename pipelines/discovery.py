@@ -53,7 +53,10 @@ def _is_litter(name: str) -> bool:
 
 class _Walk:
     def __init__(self, lake: str | None) -> None:
-        self.lake, self.found, self.problems, self.seen = lake, dict[str, Found](), list[Problem](), set[str]()
+        self.lake = lake
+        self.found = dict[str, Found]()
+        self.problems = list[Problem]()
+        self.seen = set[str]()
 
     def local(self, path: str) -> None:
         """fsspec's listing takes many times as long as the system's."""
@@ -98,7 +101,8 @@ class _Walk:
         for name, info in listing.items():
             is_passed = name.startswith(lakes) or any(map(_is_litter, name[len(path) :].split("/")))
             if info["type"] == "file" and not name.endswith("/") and (named or not is_passed):
-                time, file = info.get("mtime") or info.get("LastModified") or 0, fs.unstrip_protocol(name)
+                time = info.get("mtime") or info.get("LastModified") or 0
+                file = fs.unstrip_protocol(name)
                 time = time.timestamp() if isinstance(time, datetime) else time
                 self.found.setdefault(file, Found(file, info["size"], time, named, file))
 

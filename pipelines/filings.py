@@ -49,7 +49,8 @@ def collection_folder(file: str) -> str:
 
 def _place(file: str) -> Row:
     """By its folders, or else by its name, as in `box3_folder2_001.tif`."""
-    below, name = _split(file)[1], posixpath.splitext(posixpath.basename(file))[0]
+    below = _split(file)[1]
+    name = posixpath.splitext(posixpath.basename(file))[0]
     marks = marks_in("/".join(below) or name * bool(_BOX_FOLDER.search(name)))
     marks = [each._replace(text=re.sub(r"(?i)[-.]?folder.*", "", each.text)) for each in marks]
     (place, *_) = Numbering((), wary=True).places(marks) or [NOWHERE]
@@ -93,10 +94,8 @@ class _Filer:
             return next(iter(meant))
         above = _split(scan["file"])[0]
         for depth in range(len(above), 0, -1) if not scan["named"] else ():
-            named, described = (
-                self.names.get(heading_key(above[depth - 1])),
-                self.described.get("/".join(above[:depth])),
-            )
+            named = self.names.get(heading_key(above[depth - 1]))
+            described = self.described.get("/".join(above[:depth]))
             if len(found := named or described or ()) == 1:
                 return next(iter(found))
             if found or depth <= len(above) - 3:
@@ -105,7 +104,10 @@ class _Filer:
 
     def _listings(self, collections: list[str]) -> dict[int, set[tuple[str, str]]]:
         """For each scan, the collections whose inventories name it, each with the name used."""
-        exact, by_key, by_name, listings = {}, defaultdict(list), defaultdict(list), defaultdict(set)
+        exact = {}
+        by_key = defaultdict(list)
+        by_name = defaultdict(list)
+        listings = defaultdict(set)
         for number, (scan, _) in enumerate(self.scans):
             exact[scan["file"]] = [number]
             by_key[page_key(scan["file"])].append(number)
@@ -120,10 +122,8 @@ class _Filer:
         for collection, _, name in named:
             paths[collection, posixpath.basename(name).lower()].add(name)
         for collection, inventory, name in named:
-            found, base = (
-                exact.get(name) or by_key.get(page_key(name)) or by_key.get((name, "")),
-                posixpath.basename(name).lower(),
-            )
+            found = exact.get(name) or by_key.get(page_key(name)) or by_key.get((name, ""))
+            base = posixpath.basename(name).lower()
             if not found and len(paths[collection, base]) == 1:  # by its name alone, if that can mean just one
                 near = f"{posixpath.dirname(inventory)}/"
                 found = [
@@ -151,7 +151,8 @@ class _Filer:
 
 def refresh_filings(draft: Draft, changed: Collection[str]) -> set[str]:
     """Returns the collections whose scans are not as they were. `changed` are files whose text may be new."""
-    old, new = draft.rows("filings"), natsorted(_Filer(draft).filings(), key=lambda row: row["file"])
+    old = draft.rows("filings")
+    new = natsorted(_Filer(draft).filings(), key=lambda row: row["file"])
     before, after = ({tuple(row.items()) for row in rows} for rows in (old, new))
     if before != after:
         draft.replace("filings", new)

@@ -38,10 +38,8 @@ class Gathering:
     def _wanted(self, records: list[Record]) -> list[Record]:
         wanted, options = dict[str, Record](), self.stager.options
         for record in (record for record in records if record.status == "read"):
-            old, is_forced = (
-                self.held.get(record.content),
-                options.afresh or (options.restore and not FORMATS[record.format].portable),
-            )
+            old = self.held.get(record.content)
+            is_forced = options.afresh or (options.restore and not FORMATS[record.format].portable)
             if record.content not in self.read and (is_forced or not old or old.recipe != record.recipe):
                 wanted.setdefault(record.content, record)
         return list(wanted.values())
@@ -53,10 +51,8 @@ class Gathering:
     def _read(self, records: list[Record]) -> None:
         stager, wanted = self.stager, self._wanted(records)
         sheets = [record for record in (*wanted, *self.held.values()) if record.format == "sheet"] if wanted else []
-        owner, keep = (
-            {sheet_id(r.hash): r.hash for r in sheets},
-            {r.hash for r in self.held.values() if r.status == "read" and r.format == "sheet"},
-        )
+        owner = {sheet_id(r.hash): r.hash for r in sheets}
+        keep = {r.hash for r in self.held.values() if r.status == "read" and r.format == "sheet"}
         self._fail([r for r in wanted if r.format == "sheet" and owner[sheet_id(r.hash)] != r.hash], _CLASH)
         for recipe, step in stager.steps.items():
             if not (
@@ -70,7 +66,8 @@ class Gathering:
                 self._fail(theirs, str(error), for_now=True)
                 continue
             step = replace(step, dry=stager.is_dry) if isinstance(step, SheetStep) else step
-            sources, seconds = [record.source for record in theirs], stager.settings.file_seconds
+            sources = [record.source for record in theirs]
+            seconds = stager.settings.file_seconds
             more = read_sources(
                 self.cluster,
                 stager.draft.storage,
@@ -103,7 +100,8 @@ class Gathering:
         told = {problem.file: problem for problem in self.harvest.problems if problem.cause != KILLED}
 
         def is_document(record: Record) -> bool:
-            first, old = self.read.get(record.content), stager.ledger.get(record.file)
+            first = self.read.get(record.content)
+            old = stager.ledger.get(record.file)
             if (
                 record.format != "sheet"
                 or not first

@@ -16,7 +16,8 @@ _SURE = 0.7
 
 def finder_of(files: Iterable[str]) -> Callable[[str], str | None]:
     """Find the scan that an inventory names: by its path, or else by its reel and name if only one has those."""
-    known, by_short_name = set(files), defaultdict(list)
+    known = set(files)
+    by_short_name = defaultdict(list)
     for file in known:
         by_short_name[short_name(file)].append(file)
 
@@ -36,7 +37,8 @@ def _tidied(field: str, reading: str) -> str:
 def settle(sheets: list[Row], readings: list[Row], corrections: list[Row]) -> None:
     """Fill in each sheet's heading. Staff overrule an inventory, and both overrule the reader."""
     read = {(row["sheet_id"], row["field"]): row for row in readings if words(row["reading"])}
-    find, corrected = finder_of(sheet["file"] for sheet in sheets), defaultdict(list)
+    find = finder_of(sheet["file"] for sheet in sheets)
+    corrected = defaultdict(list)
     for correction in corrections:
         corrected[correction["sheet_id"] or find(correction["scan_file"])].append(correction)
     for sheet in sheets:

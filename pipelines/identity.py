@@ -35,7 +35,8 @@ def is_document(entry: Row) -> bool:
 
 def by_folder(entries: Sequence[Row]) -> dict[Key, list[Row]]:
     """A box's entries by folder, with () for those in none. A label stands for the one folder that has it."""
-    numbers, folders = defaultdict[str, set[str]](set), defaultdict[Key, list[Row]](list)
+    numbers = defaultdict[str, set[str]](set)
+    folders = defaultdict[Key, list[Row]](list)
     for entry in entries:
         if entry["folder"] and entry["folder_label"]:
             numbers[plain(entry["folder_label"])].add(plain(entry["folder"]))
@@ -68,7 +69,8 @@ def _restarts(entries: Sequence[Row]) -> bool:
 
 def _scopes(entries: Sequence[Row]) -> list[str]:
     """What each entry's box number is counted within, if that is less than the collection."""
-    groups, by_file = defaultdict(list), defaultdict(list)
+    groups = defaultdict(list)
+    by_file = defaultdict(list)
     is_divided = len({entry["numbering"] for entry in entries} - {None}) > 1
     for entry in entries:
         groups[owner := entry["numbering"] if is_divided else None].append(entry)
@@ -85,7 +87,9 @@ def _scopes(entries: Sequence[Row]) -> list[str]:
 
 def box_keys(entries: Sequence[Row]) -> list[Key]:
     """The box of each of a collection's entries."""
-    scopes, scopes_of, barcodes = _scopes(entries), defaultdict[str, set[str]](set), defaultdict[Key, set[str]](set)
+    scopes = _scopes(entries)
+    scopes_of = defaultdict[str, set[str]](set)
+    barcodes = defaultdict[Key, set[str]](set)
     for entry, scope in zip(entries, scopes, strict=True):
         if scope:
             scopes_of[plain(entry["box"])].add(scope)

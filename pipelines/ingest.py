@@ -35,12 +35,14 @@ class _Change:
 
     def __init__(self, gathering: Gathering, unlisted: list[Problem]) -> None:
         self.gathering, stager, staged = gathering, gathering.stager, gathering.staged
-        self.fresh, self.before = gathering.fresh, stager.ledger if staged.records else {}
+        self.fresh = gathering.fresh
+        self.before = stager.ledger if staged.records else {}
         self.after = settled(amended(self.before, staged.records, gathering.read), gathering.held | self.fresh)
         self.renewed = {record.file for record in self.fresh.values()}
         self.new = [*unlisted, *staged.problems, *gathering.harvest.problems]
         self.old = load_problems(stager.known)
-        gone, tried = self.before.keys() - self.after.keys(), staged.tried | {problem.file for problem in unlisted}
+        gone = self.before.keys() - self.after.keys()
+        tried = staged.tried | {problem.file for problem in unlisted}
         self.standing = still_standing(self.old, self.renewed | gone, tried)
 
     @property
@@ -73,7 +75,8 @@ class _Change:
         save_problems(draft, everything, self.after, stager.options.visibility or "public")
 
     def report(self, files: list[str]) -> Report:
-        staged, seen = self.gathering.staged, set(files) if self.standing else set()
+        staged = self.gathering.staged
+        seen = set(files) if self.standing else set()
         problems = list(dict.fromkeys([*self.new, *(problem for problem in self.standing if problem.file in seen)]))
         unusable = {problem.file for problem in problems if problem.severity in (*UNREAD, "set aside")}
         unusable.update(staged.unsettled, staged.left_out)
@@ -130,7 +133,8 @@ def retry(storage: Storage, settings: Settings, progress: Progress) -> Report:
 
 def rehearse(storage: Storage, paths: Paths, options: Options, settings: Settings, progress: Progress) -> Report:
     """A dry run. Files are read where they lie, on this machine, into a lake that is thrown away."""
-    known, settings = Snapshot(storage, current_release(storage)), settings.model_copy(update={"scheduler": None})
+    known = Snapshot(storage, current_release(storage))
+    settings = settings.model_copy(update={"scheduler": None})
     with tempfile.TemporaryDirectory(prefix="fonds-") as scratch, Cluster(settings, progress) as cluster:
         draft = Draft(Storage(scratch))
         draft.add("overrides", known.rows("overrides"))

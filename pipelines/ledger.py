@@ -107,7 +107,8 @@ def amended(before: Ledger, records: list[Record], read: dict[str, Record]) -> L
     """A file that fails keeps what its earlier version said. A file that has moved leaves its old path."""
     after, arrived = dict(before), set()
     for record in records:
-        old, outcome = before.get(record.file), read.get(record.content, record)
+        old = before.get(record.file)
+        outcome = read.get(record.content, record)
         if outcome.status not in UNREAD:
             after[record.file] = record
             arrived.add(record.hash)
@@ -137,7 +138,8 @@ def settled(ledger: Ledger, readings: dict[str, Record]) -> Ledger:
     for content, records in copies.items():
         if len(records) == 1 and records[0] is readings[content]:  # as most of a large lake is
             continue
-        read, visibility = readings[content], strictest(*(record.visibility for record in records))
+        read = readings[content]
+        visibility = strictest(*(record.visibility for record in records))
         holder = next((record for record in records if record.file == read.file), records[0])
         for record in records:
             status = read.status if record is holder else "duplicate"

@@ -83,7 +83,8 @@ def _recognised(data: bytes, page: Page, seconds: float) -> str:
 
 
 def _read_pages(pages: list[Page], storage: Storage, seconds: float) -> list[Outcome]:
-    lacking, data_of = lru_cache(_lacking), lru_cache(maxsize=1)(lambda original: original_of(storage, original))
+    lacking = lru_cache(_lacking)
+    data_of = lru_cache(maxsize=1)(lambda original: original_of(storage, original))
 
     def outcome(page: Page) -> Outcome:
         try:
@@ -154,7 +155,9 @@ def _outcomes(pages: list[Page], draft: Draft, settings: Settings, cluster: Clus
 
 def read_waiting(draft: Draft, settings: Settings, cluster: Cluster) -> tuple[set[str], list[Problem]]:
     """Returns the files whose text has changed."""
-    waits, done, problems = _ready(_waiting(draft, settings), settings), dict[tuple[str, int], str](), []
+    waits = _ready(_waiting(draft, settings), settings)
+    done = dict[tuple[str, int], str]()
+    problems = []
     for page, (outcome, text) in _outcomes(
         [page for page, cause in waits.items() if not cause], draft, settings, cluster
     ):

@@ -99,7 +99,8 @@ def _of_document(document: Row, links: dict[str, list[str]], summary: Callable[[
     """A title and a text are two passages: a page of OCR would drown the title."""
     dated, text = [*map(int, links.get("year", ()))], document["text"]
     years = (min(dated), max(dated)) if dated else (document["first_year"] or np.nan, document["last_year"] or np.nan)
-    title, people = _joined(document["title"], "; ".join(document["people"])), links.get("entity", [])
+    title = _joined(document["title"], "; ".join(document["people"]))
+    people = links.get("entity", [])
     texts = [(title, title)] * bool(title) + [(text, text and summary(text))] * bool(text)
     texts = texts or [(spaced(document["document"] or "").replace("_", " "),) * 2]
     return [
@@ -139,7 +140,8 @@ def lay_out(
         if c["level"] == "folder" or c["box_id"] not in divided or c["box_id"] in inside or c["note"]
     ]
     held = [_of_folder(f, f["container_id"] in inside) + inside.get(f["container_id"], []) for f in folders]
-    listed, box_number = [passage for own in held for passage in own], {box["box_id"]: n for n, box in enumerate(boxes)}
+    listed = [passage for own in held for passage in own]
+    box_number = {box["box_id"]: n for n, box in enumerate(boxes)}
     shelving = Shelving(
         box=np.array([box_number[folder["box_id"]] for folder in folders], np.int32),
         code=_numbered(folders, lambda folder: folder["code"]),
@@ -159,8 +161,6 @@ def shelf_of(snapshot: Snapshot, summary: Callable[[str], str], *, staff: bool) 
     edges = snapshot.rows(
         "edges", ["document_id", "kind", "target"], readable & pc.field("kind").isin(["year", "entity"])
     )
-    containers, documents = (
-        snapshot.rows("containers", where=None if staff else LISTED),
-        snapshot.rows("documents", where=readable),
-    )
+    containers = snapshot.rows("containers", where=None if staff else LISTED)
+    documents = snapshot.rows("documents", where=readable)
     return lay_out(containers, documents, links_of(edges), summary, staff=staff)

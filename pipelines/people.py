@@ -62,7 +62,8 @@ def _person(cells: Cells, above: Row | None) -> Row:
 
 
 def _starts_household(person: Row, above: Row, columns: Container[str]) -> bool:
-    relation, number = person["relation"] or "", person["readings"].get("household_number", "")
+    relation = person["relation"] or ""
+    number = person["readings"].get("household_number", "")
     if relation.startswith("Head"):
         return True
     if relation and person["relation_confidence"] > 0.8:
@@ -81,11 +82,9 @@ def _citing(sheet: Row) -> Callable[[int], str]:
     county = "{}" if re.search(r"county|parish|columbia", sheet["county"] or "", re.IGNORECASE) else "{} County"
     places = part("state", "{}"), part("county", county), part("township", "{}")
     numbers = part("district", "enumeration district {}"), part("sheet", "sheet {}")
-    start, scan, first = (
-        ", ".join(filter(None, (sheet["title"], *places, *numbers))),
-        short_name(sheet["file"]),
-        sheet["first_line"],
-    )
+    start = ", ".join(filter(None, (sheet["title"], *places, *numbers)))
+    scan = short_name(sheet["file"])
+    first = sheet["first_line"]
     return lambda row: f"{start}, {f'line {first + row - 1}' if first else f'row {row} from the top'} ({scan})"
 
 
@@ -93,7 +92,8 @@ def people_of(sheets: Iterable[tuple[Row, Iterable[Row]]]) -> Iterator[Row]:
     """Each sheet comes with its cells, and straight after the sheet that it follows."""
     above: Row | None = None
     for sheet, cells in sheets:
-        above, cite = above if sheet["follows"] else None, _citing(sheet)
+        above = above if sheet["follows"] else None
+        cite = _citing(sheet)
         columns = {column["name"]: column["holds"] for column in sheet["columns"]}
         shared = {name: sheet[name] for name in ("file", "visibility", "reel", "year")}
         for row, theirs in rows_with_people(cells, named="name" in columns.values()).items():

@@ -30,7 +30,8 @@ def still_standing(old: list[Problem], renewed: Collection[str], tried: Collecti
 
 def unmatched_corrections(draft: Draft, inventories: Collection[str]) -> Iterator[Problem]:
     rows = draft.rows("corrections", ["file", "scan_file"], among("file", inventories) & pc.field("sheet_id").is_null())
-    find, missing = finder_of(draft.distinct("sheets", "file") if rows else ()), dict[str, list[str]]()
+    find = finder_of(draft.distinct("sheets", "file") if rows else ())
+    missing = dict[str, list[str]]()
     for row in rows:
         if not find(row["scan_file"]):
             missing.setdefault(row["file"], []).append(row["scan_file"])

@@ -79,15 +79,14 @@ def _read_one(source: Source, step: Step, storage: Storage, seconds: float) -> t
 
 
 def _read_batch(sources: list[Source], step: Step, storage: Storage, keep: set[str], seconds: float) -> Harvest:
-    tables, harvest = defaultdict[str, list[pa.Table]](list), Harvest()
+    tables = defaultdict[str, list[pa.Table]](list)
+    harvest = Harvest()
     for source in sources:
         own, contents = _read_one(source, step, storage, seconds)
         aside = next((problem for problem in contents.problems if problem.severity == "set aside"), None)
         if aside and source.hash in keep:
-            own, contents = (
-                {},
-                Contents({}, [Problem(source.file, "failed", f"{aside.cause}; its earlier reading is kept")]),
-            )
+            own = {}
+            contents = Contents({}, [Problem(source.file, "failed", f"{aside.cause}; its earlier reading is kept")])
         harvest.add(Harvest([], contents.problems, {source.file: contents.mapping} if contents.mapping else {}))
         for name, table in own.items():
             tables[name].append(table)
@@ -117,7 +116,8 @@ def read_sources(
     afresh: bool = False,
 ) -> Harvest:
     """`keep` are the hashes that were read well before: being set aside now must not undo that."""
-    harvest, wanted = Harvest(), {key_of(source, step.recipe): source for source in sources}
+    harvest = Harvest()
+    wanted = {key_of(source, step.recipe): source for source in sources}
     for kept in () if afresh else _resumed(storage, wanted):
         harvest.add(kept)
     shared = step, storage, keep & {source.hash for source in sources}, seconds

@@ -34,7 +34,8 @@ class Stale:
             *sheets["reel"].unique().to_pylist(),
             *map(folder_of, draft.distinct("corrections", "scan_file", theirs)),
         }
-        ids, collections = frozenset(sheets["sheet_id"].to_pylist()), draft.distinct("entries", "collection", theirs)
+        ids = frozenset(sheets["sheet_id"].to_pylist())
+        collections = draft.distinct("entries", "collection", theirs)
         return cls(frozenset(reels), ids, ids if reread else frozenset(), frozenset(collections))
 
     def __or__(self, other: "Stale") -> "Stale":

@@ -30,14 +30,17 @@ Name = str | os.PathLike[str]
 
 def files_named(files: Mapping[str, bool], name: Name) -> set[str]:
     """Those at or under a path, or else the sheets of the reel of that name. `files` tells which are sheets."""
-    path, reel = file_name(name), os.fspath(name).strip("/")
+    path = file_name(name)
+    reel = os.fspath(name).strip("/")
     found = {file for file in files if f"{file}/".startswith(f"{path}/")}
     return found or {file for file, is_sheet in files.items() if is_sheet and folder_of(file) == reel}
 
 
 def _files_of(draft: Draft, ledger: Ledger, collection: str, *, purging: bool) -> set[str]:
     """Those that hold nothing but this collection. From the others only its rows go."""
-    theirs, files, shared = pc.field("collection") == collection, set[str](), set[str]()
+    theirs = pc.field("collection") == collection
+    files = set[str]()
+    shared = set[str]()
     for table in ("entries", "filings", "totals"):
         files |= draft.distinct(table, "file", theirs)
         shared |= draft.distinct(table, "file", ~theirs)
@@ -79,7 +82,10 @@ def remove(
     storage: Storage, names: Iterable[Name], settings: Settings, progress: Progress, *, erase: bool
 ) -> list[str]:
     with running(storage, settings, progress, "remove") as run:
-        draft, before, removed, collections = run.draft, load_ledger(run.draft), set[str](), set[str]()
+        draft = run.draft
+        before = load_ledger(run.draft)
+        removed = set[str]()
+        collections = set[str]()
         known = {
             file: record.format == "sheet" for file, record in before.items() if erase or record.status != "removed"
         }

@@ -56,7 +56,8 @@ def _fetch_copies(draft: Draft, faults: list[Fault], backup: Storage | None) -> 
 
 class _Rebuild:
     def __init__(self, draft: Draft, faults: list[Fault]) -> None:
-        self.draft, self.held = draft, list(holders(load_ledger(draft)).values())
+        self.draft = draft
+        self.held = list(holders(load_ledger(draft)).values())
         self.damaged = {fault.what for fault in faults if fault.kind == "file"}
         self.kinds = {fault.kind for fault in faults}
         self.lost = {name: sorted(self.damaged & {*parts}) for name, parts in draft.release.tables.items()}
@@ -102,7 +103,8 @@ class _Rebuild:
         for problem in read_again(unread, settings, draft, cluster) if unread else ():
             if problem.severity == "failed":
                 raise LakeError(f"Nothing was rebuilt, since a file could not be read again. {problem}")
-        sheets, stale = draft.distinct("sheets", "file"), Stale()
+        sheets = draft.distinct("sheets", "file")
+        stale = Stale()
         if "people" in self.lost:
             stale |= Stale.by(draft, sheets - draft.distinct("people", "file"), reread=False)
         if strays or self.kinds & {"catalogue", "boxes"} or self.lost.keys() & {*_CATALOGUE}:

@@ -76,7 +76,8 @@ def withhold_named_scans(draft: Draft, ledger: Ledger) -> tuple[Ledger, Stale]:
     )
     if not named:
         return ledger, Stale()
-    find, raised = finder_of(file for file, record in ledger.items() if record.format == "sheet"), dict(ledger)
+    find = finder_of(file for file, record in ledger.items() if record.format == "sheet")
+    raised = dict(ledger)
     copied = {record.content for record in ledger.values() if record.status == "duplicate"}
     for document in named:
         files = [*map(find, document["document_file"].split(BETWEEN_FILES))]

@@ -77,7 +77,10 @@ def spread(entries: list[Row]) -> list[Row]:
     """A collection's entries, with a restricting row for each container that a restriction could mean."""
     placed = [entry for entry in entries if entry["box"] or entry["barcode"]]
     rules = [entry for entry in entries if entry["restricts"] != "public"]
-    index, added, replaced, done = _indexed(placed) if rules else {}, [], set(), dict[tuple[object, ...], bool]()
+    index = _indexed(placed) if rules else {}
+    added = []
+    replaced = set()
+    done = dict[tuple[object, ...], bool]()
     for rule in rules:
         if is_document(rule):
             for entry in _same_documents(rule, index):

@@ -27,7 +27,8 @@ log = logging.getLogger(__name__)
 
 def _carry_withdrawals(draft: Draft, current: Snapshot, settings: Settings, cluster: Cluster) -> None:
     """Make a draft that holds an older release keep out what is removed now, and withhold what is withheld now."""
-    before, now = load_ledger(draft), load_ledger(current)
+    before = load_ledger(draft)
+    now = load_ledger(current)
     by_hash = {record.hash: record for record in sorted(now.values(), key=lambda record: record.status != "removed")}
     after = {file: record for file, record in now.items() if record.status == "removed"}
     for file, old in before.items():
@@ -57,7 +58,8 @@ def _keep_description(
     draft: Draft, current: Snapshot, collections: set[str], settings: Settings, cluster: Cluster
 ) -> None:
     """Put back the present version of each file that describes them."""
-    before, now = load_ledger(draft), load_ledger(current)
+    before = load_ledger(draft)
+    now = load_ledger(current)
     files = current.distinct("entries", "file", among("collection", collections))
     tables = {table for file in files for table in FORMATS[now[file].format].tables}
     for table in tables:

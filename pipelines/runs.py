@@ -27,7 +27,9 @@ class _Steps:
     """Passes progress on, and times the steps by it: each lasts until the next is heard of."""
 
     def __init__(self, lease: Lease, progress: Progress) -> None:
-        self._lease, self._progress, self._since = lease, progress, time.monotonic()
+        self._lease = lease
+        self._progress = progress
+        self._since = time.monotonic()
         self._step: Row = {"step": "Looking for changes", "seconds": 0.0, "items": None}
         self._steps = {self._step["step"]: self._step}
 
@@ -84,8 +86,11 @@ def running(storage: Storage, settings: Settings, progress: Progress, kind: str 
     ) as draft:
         lease = draft.lease
         assert lease
-        start, clock, steps = draft.release.number, time.monotonic(), _Steps(lease, progress)
-        run, ending = Run(draft, Cluster(settings, steps), steps.begin), {"outcome": "unchanged"}
+        start = draft.release.number
+        clock = time.monotonic()
+        steps = _Steps(lease, progress)
+        run = Run(draft, Cluster(settings, steps), steps.begin)
+        ending = {"outcome": "unchanged"}
         draft.on_publishing = lambda: steps.begin("Publishing")
         try:
             with writable(storage), run.cluster:
@@ -102,7 +107,8 @@ def running(storage: Storage, settings: Settings, progress: Progress, kind: str 
             ending = {"outcome": "failed", "error": str(error) if isinstance(error, FondsError) else repr(error)}
             raise
         finally:
-            run.report.seconds, run.report.release = time.monotonic() - clock, draft.start.number
+            run.report.seconds = time.monotonic() - clock
+            run.report.release = draft.start.number
             if ending["outcome"] != "unchanged" or kind == PASS:
                 try:
                     with writable(storage):

@@ -15,10 +15,8 @@ _DOUBT = "It may be among records that are withheld"
 
 def scans_of(snapshot: Snapshot, collection: str) -> list[Row]:
     """Its filings, each with its text and its numbers of pages and of page images."""
-    filings, texts = (
-        snapshot.rows("filings", where=among("collection", [collection])),
-        defaultdict[str | None, dict[int, str]](dict),
-    )
+    filings = snapshot.rows("filings", where=among("collection", [collection]))
+    texts = defaultdict[str | None, dict[int, str]](dict)
     hashes = {row[column] for row in filings for column in ("hash", "transcript")} - {None}
     for page in snapshot.rows("pages", ["hash", "page", "text"], among("hash", hashes)) if hashes else ():
         texts[page["hash"]][page["page"]] = page["text"] or ""
@@ -32,7 +30,8 @@ def scans_of(snapshot: Snapshot, collection: str) -> list[Row]:
 def _with_scans(entry: Row, scans: list[Row]) -> None:
     entry["text"] = entry["text"] or "\n\n".join(filter(None, (scan["text"] for scan in scans))) or None
     entry["pages"] = entry["pages"] or sum(scan["pages"] for scan in scans)
-    entry["scans"], entry["scanned_pages"] = [scan["file"] for scan in scans], sum(s["scanned_pages"] for s in scans)
+    entry["scans"] = [scan["file"] for scan in scans]
+    entry["scanned_pages"] = sum(s["scanned_pages"] for s in scans)
     entry["restricts"] = strictest(entry["restricts"], *(scan["visibility"] for scan in scans))
 
 
@@ -52,7 +51,9 @@ def _closure(described: Iterable[Row]) -> Row:
 
 
 def with_scans(entries: list[Row], scans: Sequence[Row]) -> list[Row]:
-    listed, boxes, added = defaultdict[str, list[Row]](list), defaultdict[str, list[Row]](list), []
+    listed = defaultdict[str, list[Row]](list)
+    boxes = defaultdict[str, list[Row]](list)
+    added = []
     for scan in scans:
         listed[scan["listed_as"]].append(scan)
     for entry in entries if scans else ():

@@ -41,7 +41,8 @@ def link(sheets: list[Row]) -> list[list[Row]]:
     The sheet numbers must run on. Unless they and the district are beyond doubt, the files must be neighbours too.
     """
     ordered = natsorted(sheets, key=lambda sheet: sheet["file"])
-    certain, successor = defaultdict(list), dict[int, Row]()
+    certain = defaultdict(list)
+    successor = dict[int, Row]()
     for sheet in ordered:
         if _sure(sheet, "district") and _sure(sheet, "sheet"):
             certain[_batch(sheet), _sure(sheet, "district"), sheet["sheet"]].append(sheet)

@@ -58,7 +58,8 @@ class Job:
 
 
 def _built(cells: pa.Table, key: str, job: Job) -> ColumnFiles:
-    column, indices = ColumnShard.build(cells, names=key.endswith(" name")), {}
+    column = ColumnShard.build(cells, names=key.endswith(" name"))
+    indices = {}
     for space in column.spaces:
         kind, quantizer, path = job.quantizer(key, space)
         index = kind.build(column.vectors(space, key.split()[1]), quantizer, job.settings)

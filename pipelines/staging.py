@@ -44,7 +44,9 @@ class Stager:
 
     def __init__(self, options: Options, settings: Settings, known: Snapshot, draft: Draft) -> None:
         self.options, self.settings, self.known, self.draft = options, settings, known, draft
-        self.is_dry, self.steps, self._recipes = known is not draft, dict[str, Step](), dict[tuple[object, ...], str]()
+        self.is_dry = known is not draft
+        self.steps = dict[str, Step]()
+        self._recipes = dict[tuple[object, ...], str]()
 
     @cached_property
     def ledger(self) -> Ledger:
@@ -99,7 +101,8 @@ class Stager:
 
     def _planned(self, changed: list[Found], files: list[Found], staged: Staged) -> Iterator[tuple[Found, Record]]:
         transcripts = {page_key(found.file) for found in files if found.file.lower().endswith(MARKUP.suffixes)}
-        mapped, closed = remembered_maps(self.ledger), () if self.options.restore else removed_collections(self.known)
+        mapped = remembered_maps(self.ledger)
+        closed = () if self.options.restore else removed_collections(self.known)
         for found in in_order(changed):
             if is_transcribed := bool(transcripts) and page_key(found.file) in transcripts:
                 staged.transcribed.add(found.file)
@@ -122,7 +125,8 @@ class Stager:
                 staged.tried.add(found.file)
         if not changed:
             return staged
-        planned, by_hash = list(self._planned(changed, files, staged)), defaultdict(list)
+        planned = list(self._planned(changed, files, staged))
+        by_hash = defaultdict(list)
         for record in self.ledger.values():
             by_hash[record.hash].append(record)
         removed = {r.hash for r in self.ledger.values() if r.status == "removed" and not self.options.restore}
@@ -136,7 +140,8 @@ class Stager:
                 if result is None:
                     staged.unsettled.append(found.file)
                     continue
-                earlier, is_new = by_hash[result.hash] if result.hash else [], found.file not in self.ledger
+                earlier = by_hash[result.hash] if result.hash else []
+                is_new = found.file not in self.ledger
                 staged.records.append(self.with_recipe(inheriting(result, earlier, self.options, is_new=is_new)))
                 staged.problems += [Problem(found.file, "failed", cause)] if cause else []
                 staged.left_out += [found.file] * (result.status == "removed")

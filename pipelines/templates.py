@@ -49,7 +49,8 @@ def learn_template(
     paths: Sequence[str], name: str | None, out: Path | None, rows: int | None, *, overwrite: bool
 ) -> Learned:
     found, problems = discover(paths)
-    found, scans = [file for file in found if format_of(file.file) is SHEETS], {}
+    found = [file for file in found if format_of(file.file) is SHEETS]
+    scans = {}
     for each in found[:: max(1, -(-len(found) // MOST_SHEETS))]:
         try:
             scans[each.file] = decode(each.read(), WORKING_SIZE).pixels

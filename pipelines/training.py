@@ -56,9 +56,11 @@ def adapt_reader(model: bytes, taught: list[Example], others: list[Grey], out: P
         raise BadInputError(
             f"Adapting the reader takes {_FEWEST} approved corrections, and the lake has {len(taught)}."
         )
-    held, learned = taught[::5], [cell for n, cell in enumerate(taught) if n % 5]
+    held = taught[::5]
+    learned = [cell for n, cell in enumerate(taught) if n % 5]
     new = adapting.adapted(model, learned, others, steps or adapting.STEPS)
-    before, after = adapting.misread(model, held), adapting.misread(new, held)
+    before = adapting.misread(model, held)
+    after = adapting.misread(new, held)
     if after > before:
         raise BadInputError(
             f"The adapted reader misreads {after:.1%} of the held-out characters, and the present one {before:.1%}. "

@@ -129,7 +129,8 @@ def _cell_index(snapshot: Snapshot) -> Iterator[Fault]:
             with tempfile.TemporaryDirectory() as folder:
                 ids = ColumnShard.load(snapshot.storage.on_disk(files.path, folder)).ids()
             ids = ids[np.isin(ids & SHEET_BITS, rosters[-1])]
-            count, total = count + len(ids), total + int(ids.astype(np.uint64).sum())
+            count = count + len(ids)
+            total = total + int(ids.astype(np.uint64).sum())
     sheets = np.sort(snapshot.read("sheets", ["sheet_id"])["sheet_id"].to_numpy())
     (cells,) = run_sql(snapshot, "SELECT count(*) AS n, coalesce(sum(cell_id), 0)::TEXT AS sum FROM cells").to_pylist()
     if not np.array_equal(np.sort(indexed := np.concatenate(rosters)), sheets):
@@ -144,7 +145,8 @@ def _box_index(snapshot: Snapshot) -> Iterator[Fault]:
 
     indices, boxes = snapshot.release.indices, among("level", ["box"])
     for view, shown in (("public", boxes & LISTED), ("staff", boxes)):
-        wanted, found = named(snapshot.read("containers", ["collection", "box"], shown)), []
+        wanted = named(snapshot.read("containers", ["collection", "box"], shown))
+        found = []
         if entry := indices.get(f"boxes/{view}") or (view == "staff" and indices.get("boxes/public")):
             with tempfile.TemporaryDirectory() as folder:
                 saved = arrays.Mapped(snapshot.storage.on_disk(entry["path"], folder))

@@ -54,7 +54,8 @@ def _remembering(encoder: Encoder) -> Encode:
 
 def _whole(shown: pa.StructArray, name: str) -> pa.StructArray:
     """An index of lake format 2 lacks the columns of a call slip."""
-    fields, own = SHOWN[name], dict(zip(shown.type.names, shown.flatten(), strict=True))
+    fields = SHOWN[name]
+    own = dict(zip(shown.type.names, shown.flatten(), strict=True))
     return pa.StructArray.from_arrays(
         [own[f.name] if f.name in own else pa.nulls(len(shown), f.type) for f in fields], fields=list(fields)
     )
@@ -64,15 +65,14 @@ class _Index:
     def __init__(self, view: View, pinned: dict[str, str]) -> None:
         models, ranking = view.release.models, view.release.indices["ranking"]
         with view.reading(pinned["path"]):
-            saved, nearest = arrays.Mapped(view.on_disk(pinned["path"])), _nearest(view, pinned.get("nearest"))
+            saved = arrays.Mapped(view.on_disk(pinned["path"]))
+            nearest = _nearest(view, pinned.get("nearest"))
         self.tables = {name: _whole(saved.pop(f"shown.{name}"), name) for name in (*LEVELS, "passages")}
         self.vocabulary = {stem: number for number, stem in enumerate(saved.pop("vocabulary").to_pylist())}
         numbers = {name: arrays.numbers(array) for name, array in saved.items()}
-        self.stage, self.weights, self.fame = (
-            Stage(Holdings.from_arrays(numbers), nearest),
-            ranking["weights"],
-            numbers["fame"],
-        )
+        self.stage = Stage(Holdings.from_arrays(numbers), nearest)
+        self.weights = ranking["weights"]
+        self.fame = numbers["fame"]
         self.era = self.stage.holdings.passages.era
         self.encode = _remembering(Encoder(*map(view.storage.read, (models["encoder"], models["tokenizer"]))))
         files = ranking.get("edgeformer", {}).get("files")
@@ -101,7 +101,8 @@ def _index(view: View) -> _Index | None:
 def ask(
     view: View, text: str, year: Years | None, collection: str | None, limit: int, *, documents: bool = False
 ) -> Asked | None:
-    text, years = checked_text(text, MAX_QUERY), None if year is None else year_span(year)
+    text = checked_text(text, MAX_QUERY)
+    years = None if year is None else year_span(year)
     if (index := _index(view)) is None:
         return None
     if collection is not None and collection not in index.spans:

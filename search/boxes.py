@@ -53,7 +53,8 @@ def _by_hit(owners: Places, hits: Places, rows: list[Row]) -> list[list[Row]]:
 
 def _once_each(asked: Asked) -> Values:
     """The passages' strengths, with only the stronger of a document's title and text."""
-    strengths, bodies = asked.strengths(), np.flatnonzero(asked.ranking.question.scene.kind == BODY)
+    strengths = asked.strengths()
+    bodies = np.flatnonzero(asked.ranking.question.scene.kind == BODY)
     strengths[bodies - (strengths[bodies] > strengths[bodies - 1])] = -np.inf
     return strengths
 
@@ -67,7 +68,8 @@ def _evidence(asked: Asked, level: Level, hits: Places) -> list[list[Row]]:
 
 def _folders(asked: Asked, hits: Places) -> list[list[Row]]:
     """The likeliest folders of each box, each with its probability if the box is the right one."""
-    scene, raised = asked.ranking.question.scene, asked.ranking.probabilities("folder") + 1e-300
+    scene = asked.ranking.question.scene
+    raised = asked.ranking.probabilities("folder") + 1e-300
     box = scene.of_folder["box"]
     shares = raised / np.bincount(box, raised)[box]
     chosen = _best_of_each(box, hits, shares)

@@ -42,14 +42,17 @@ def _cells_in(view: View, person_id: int) -> list[Row]:
     found = []
     for column in (column for name in layout_of(view).columns for column in columns_of(view, name)):
         if (places := column.find(np.array([person_id])))[0] >= 0:
-            cell_id, reading = int(column.ids(places)[0]), column.table(places, ["reading"])["reading"][0].as_py()
+            cell_id = int(column.ids(places)[0])
+            reading = column.table(places, ["reading"])["reading"][0].as_py()
             corrected = heard_by(view).corrections(column.name).get(person_id)
             found.append({"cell_id": cell_id, "column": column.name, "reading": corrected or reading})
     return sorted(found, key=lambda cell: cell["cell_id"])
 
 
 def sheet_of(view: View, identifier: int) -> Row:
-    (grid,), sheet_id, row = grids_of(view, [identifier]), identifier & SHEET_BITS, identifier >> 8 & 0xFF
+    (grid,) = grids_of(view, [identifier])
+    sheet_id = identifier & SHEET_BITS
+    row = identifier >> 8 & 0xFF
     reel = sheets_in(view, grid.scan["reel"])
     ids = [None, *reel["sheet_id"].to_pylist(), None]
     (sheet,) = reel.slice((place := ids.index(sheet_id)) - 1, 1).to_pylist()

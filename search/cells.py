@@ -68,7 +68,8 @@ def by_text(text: object, limit: int) -> Scorer:
 
 
 def _hits(view: View, scored: Sequence[Scored], weights: Scores, asked: object, limit: int) -> pa.Table:
-    sheets, tables = sheets_of(view).table, [_HIT.empty_table()]
+    sheets = sheets_of(view).table
+    tables = [_HIT.empty_table()]
     for found in scored:
         cells, probabilities = found.cells, found.probabilities * weights[found.cells.sheets]
         if asked is not None and heard_by(view).votes:

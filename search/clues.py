@@ -84,11 +84,9 @@ class Value:
     """`Penn` and `Pennsylvania` are one value, and `Virginia` is not `West Virginia`."""
 
     def __init__(self, written: Written, text: object) -> None:
-        kind, self.written, self.typed = (
-            "place" if written.holds == "state" else written.holds,
-            written,
-            query_words(text),
-        )
+        kind = "place" if written.holds == "state" else written.holds
+        self.written = written
+        self.typed = query_words(text)
         self.forms = [tuple(words(form)) for form in variants(kind, " ".join(self.typed))]
         self.within = 0.1 if kind in ("place", "relation") else 0.8
         self.expected = sum(priors.expected_share(written.holds, form) for form in self.forms)
@@ -124,7 +122,8 @@ def parse_age(text: object, *, born: bool = False) -> Span:
         return Span(int(child[1] or 0), int(child[1] or 0), 0.4, False)
     if found := _AGE.fullmatch(typed):
         roughly, number, decade, last, around, unsure = found.groups()[1:]
-        years, slack = years_in(typed), 2.5 if roughly or unsure else 0.7
+        years = years_in(typed)
+        slack = 2.5 if roughly or unsure else 0.7
         first, last = years or sorted((int(number), int(last or number) + 9 * bool(decade)))
         if years or (last <= 130 and not (born or found[1])):
             return Span(first - int(around or 0), last + int(around or 0), slack, bool(years))

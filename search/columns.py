@@ -30,7 +30,9 @@ _MOST_WORDS = 8  # of a query, that draw up its shortlist
 class Column:
     def __init__(self, view: View, name: str, holds: str) -> None:
         self.view, self.name, self.holds = view, name, holds
-        self.files, self.shards, places = list[ColumnFiles](), list[ColumnShard](), [np.zeros(0, np.intp)]
+        self.files = list[ColumnFiles]()
+        self.shards = list[ColumnShard]()
+        places = [np.zeros(0, np.intp)]
         for shard, left in layout_of(view).shards:
             if files := shard.columns.get(column_key(name, holds)):
                 self.files.append(files)
@@ -75,7 +77,8 @@ class Column:
         """At least one row."""
         parts = list(self._by_shard(places))
         tables = [pa.table([shard.take(name, own) for name in names], names) for shard, _, own in parts]
-        table, order = pa.concat_tables(tables, promote_options="permissive"), np.concatenate([p[1] for p in parts])
+        table = pa.concat_tables(tables, promote_options="permissive")
+        order = np.concatenate([p[1] for p in parts])
         return table.take(np.argsort(order)) if (np.diff(order) < 0).any() else table
 
     def vector(self, space: str, place: int) -> Matrix:
@@ -91,7 +94,8 @@ class Column:
 
     def find(self, people: Ids) -> Places:
         """The place of the cell in each person's row, or -1."""
-        runs, found = self._run_of_sheet[sheets_of(self.view).place_of(people)], np.full(len(people), -1)
+        runs = self._run_of_sheet[sheets_of(self.view).place_of(people)]
+        found = np.full(len(people), -1)
         for shard, first, first_run in zip(self.shards, self._firsts, self._first_runs, strict=False):
             which = np.flatnonzero((runs >= first_run) & (runs < first_run + len(shard.tops)))
             keys = ((runs[which] - first_run) << 8 | people[which] >> 8 & 0xFF).astype(np.uint32)

@@ -27,7 +27,8 @@ def _rows(view: View, name: str) -> pa.RecordBatchReader:
         )
     if name not in RELEASED:
         return run_sql(view, f"SELECT * FROM {name}").to_reader()
-    columns, where = {field.name: pc.field(field.name) for field in RELEASED[name]}, view.readable
+    columns = {field.name: pc.field(field.name) for field in RELEASED[name]}
+    where = view.readable
     if name == "containers" and not view.staff:
         withheld = {c: pc.if_else(PUBLIC, pc.field(c), pa.scalar(None, RELEASED[name].field(c).type)) for c in CONTENTS}
         columns, where = columns | withheld, LISTED

@@ -29,7 +29,8 @@ from fonds.search.view import View
 Verdict = Literal["opened", "yes", "no", "correction"]
 State = Literal["pending", "counted", "approved", "undone"]
 MOST_A_MINUTE = 1200  # from all the visitors of one process
-_recent, _writing = deque[float](maxlen=MOST_A_MINUTE), threading.Lock()
+_recent = deque[float](maxlen=MOST_A_MINUTE)
+_writing = threading.Lock()
 
 
 def append(view: View, table: str, rows: list[Row]) -> None:

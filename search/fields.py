@@ -17,7 +17,9 @@ _FAINTEST = 0.004  # of what a row passes down to one below, that is still follo
 class Field:
     def __init__(self, written: Written, people: Places) -> None:
         """`people` are in order."""
-        self.written, self.people, self.roll = written, people, roll_of(written.view)
+        self.written = written
+        self.people = people
+        self.roll = roll_of(written.view)
         self._wider: dict[float, Field] = {}
 
     @cached_property
@@ -45,7 +47,9 @@ class Field:
 
     def _with_those_above(self, least: float) -> "Field":
         if least not in self._wider:
-            found, reached, passed = [self.people], self.people, np.ones(len(self.people))
+            found = [self.people]
+            reached = self.people
+            passed = np.ones(len(self.people))
             while len(reached) and len(found) <= _LONGEST_FAMILY and len(self.people) < len(self.roll):
                 passed = passed * np.maximum(self.written.repeats[reached], least) * self.roll.continues[reached]
                 going = (passed > _FAINTEST) & ~np.isin(reached - 1, self.people, kind="sort")  # they go on themselves

@@ -37,9 +37,11 @@ def checked_id(identifier: object) -> int:
 def _read(view: View, ids: set[int]) -> dict[int, Grid]:
     places = sheets_of(view).place_of(np.array([*ids], np.int64))
     shown = sheets_of(view).table.take(places[places >= 0])
-    reels, theirs = view.of_reels(shown["reel"].to_pylist()), among("sheet_id", shown["sheet_id"].to_pylist())
+    reels = view.of_reels(shown["reel"].to_pylist())
+    theirs = among("sheet_id", shown["sheet_id"].to_pylist())
     scans = {scan["sheet_id"]: scan for scan in reels.rows("scans", where=theirs)}
-    sheets, grids = reels.read("sheets", ["sheet_id", "columns", "turns", "negative", "corners"], theirs), {}
+    sheets = reels.read("sheets", ["sheet_id", "columns", "turns", "negative", "corners"], theirs)
+    grids = {}
     for sheet, points in zip(sheets.drop_columns("corners").to_pylist(), sheets["corners"], strict=True):
         names = [column["name"] for column in sheet["columns"]]
         corners = points.values.to_numpy().astype(np.float32).reshape(-1, len(names) + 1, 2)
@@ -49,7 +51,8 @@ def _read(view: View, ids: set[int]) -> dict[int, Grid]:
 
 def grids_of(view: View, identifiers: Iterable[int]) -> list[Grid]:
     """For each sheet_id, person_id or cell_id. What the view withholds is refused as if it were not there."""
-    identifiers, known = list(identifiers), view.loaded.get(Grid, {})
+    identifiers = list(identifiers)
+    known = view.loaded.get(Grid, {})
     if missing := {each & SHEET_BITS for each in identifiers} - set(known):
         full = len(known) > _KEPT
         known = view.loaded[Grid] = ({} if full else known) | _read(

@@ -58,7 +58,9 @@ class Heard:
 
     @classmethod
     def of(cls, standing: Iterable[Row], before: "Heard") -> "Heard":
-        standing, corrected, votes = list(standing), defaultdict[str, dict[int, str]](dict), defaultdict(list)
+        standing = list(standing)
+        corrected = defaultdict[str, dict[int, str]](dict)
+        votes = defaultdict(list)
         for said in standing:
             if said["trusted"] and said["text"]:
                 corrected[said["column"]][said["cell_id"] & PERSON_BITS] = said["text"]
@@ -80,7 +82,11 @@ class _Ear:
     """Feedback stands outside releases, so a view keeps up with it by itself."""
 
     def __init__(self, view: View) -> None:
-        self.view, self.heard, self._commits, self._rest, self._lock = view, Heard(), 0, 0.0, threading.Lock()
+        self.view = view
+        self.heard = Heard()
+        self._commits = 0
+        self._rest = 0.0
+        self._lock = threading.Lock()
 
     def _has_more(self, commits: int) -> bool:
         return self.view.storage.exists(f"tables/feedback/_delta_log/{commits:020d}.json")

@@ -49,7 +49,8 @@ def _cut(tiles: Tiles, grid: Grid, row: int, column: int, room: tuple[int, int, 
     """`column` counts from 0. `room` is the pixels above, below, left and right of the cell."""
     scale = max(tiles.width, tiles.height) / max(grid.scan["width"], grid.scan["height"])
     (top_left, top_right), (bottom_left, _) = corners = grid.corners[row - 1 : row + 1, column : column + 2] * scale
-    height, (above, below, left, right) = np.hypot(*(bottom_left - top_left)), room
+    height = np.hypot(*(bottom_left - top_left))
+    (above, below, left, right) = room
     width = max(1, round(_ROW * np.hypot(*(top_right - top_left)) / height))
     pixels, start = tiles.around(corners.min((0, 1)) - 0.3 * height, corners.max((0, 1)) + 0.3 * height)
     target = np.array([(x, y) for y in (above, above + _ROW) for x in (left, left + width)], np.float32)
@@ -112,10 +113,8 @@ def sheet_picture(view: View, identifier: int, size: int) -> bytes:
     pixels = within(255 - whole if grid.negative else whole, size)
     if row := identifier >> 8 & 0xFF:
         top, bottom = grid.corners[row - 1 : row + 1] * max(pixels.shape) / max(grid.scan["width"], grid.scan["height"])
-        outline, pixels = (
-            np.rint(np.vstack([top, bottom[::-1]])).astype(np.int32),
-            cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR),
-        )
+        outline = np.rint(np.vstack([top, bottom[::-1]])).astype(np.int32)
+        pixels = cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR)
         inside = cv2.fillPoly(np.zeros(pixels.shape[:2], np.uint8), [outline], 1) > 0
         pixels[inside] = pixels[inside] * _MARK
         cv2.polylines(pixels, [outline], True, (18, 59, 188), max(1, size // 1200), cv2.LINE_AA)

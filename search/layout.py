@@ -60,7 +60,10 @@ class Layout:
 
 @per_release
 def layout_of(view: View) -> Layout:
-    sheets, indices, shards, firsts = sheets_of(view), CellIndices.of(view.release), [], []
+    sheets = sheets_of(view)
+    indices = CellIndices.of(view.release)
+    shards = []
+    firsts = []
     for shard in indices.shards:
         with view.reading(shard.roster):
             roster = load_table(view.storage, shard.roster, dictionary=["layout"])

@@ -152,7 +152,9 @@ class Housemate:
     """Someone else in the household has this name."""
 
     def __init__(self, written: Written, text: object) -> None:
-        self.written, self._name, self._roll = written, Name(written, text), roll_of(written.view)
+        self.written = written
+        self._name = Name(written, text)
+        self._roll = roll_of(written.view)
 
     def rough(self) -> Evidence:
         named, starts = self._name.rough(), self._roll.households
@@ -164,7 +166,8 @@ class Housemate:
 
     def clue(self, field: Field, crowd: Crowd) -> Clue:
         chosen = np.unique(self._roll.household_of(field.people))
-        starts, sizes = self._roll.households[chosen], np.diff(self._roll.households)[chosen]
+        starts = self._roll.households[chosen]
+        sizes = np.diff(self._roll.households)[chosen]
         households = np.repeat(np.arange(len(chosen)), sizes)
         members = np.arange(sizes.sum()) + (starts - np.cumsum(sizes) + sizes)[households]
         everyone = Crowd(int(np.count_nonzero(self._roll.sheets >= 0)), np.zeros(len(members), bool))
@@ -176,8 +179,6 @@ class Housemate:
             ]
 
         # With the clue in hand, one housemate explains it; the family's shared surname is no second proof.
-        chances, shared = (
-            np.minimum(others(named.chances), 1),
-            others(named.ratios) / np.maximum(others(np.ones(len(members))), 1),
-        )
+        chances = np.minimum(others(named.chances), 1)
+        shared = others(named.ratios) / np.maximum(others(np.ones(len(members))), 1)
         return Clue(chances, np.minimum(shared, _MOST_FROM_HOUSEMATE * (chances + 1e-3))).forgiving(_LIVES_APART)

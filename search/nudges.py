@@ -45,7 +45,9 @@ def _directions(column: Column, places: Places) -> NDArray[np.float32]:
 
 def _alike(column: Column, rows: Ids, judged: Ids, leanings: Leanings) -> Leanings:
     """What was said of the cells that look like each row's, the most alike counting most."""
-    found, own, theirs = np.zeros((2, len(rows))), column.find(rows), column.find(judged)
+    found = np.zeros((2, len(rows)))
+    own = column.find(rows)
+    theirs = column.find(judged)
     if (own >= 0).any() and (theirs >= 0).any():
         cosines = np.einsum("ik,jk->ij", _directions(column, theirs[theirs >= 0]), _directions(column, own[own >= 0]))
         likeness = ((cosines - _ALIKE) / (1 - _ALIKE)).clip(0) ** 2 * (judged[theirs >= 0, None] != rows[own >= 0])
@@ -58,7 +60,9 @@ def nudged(view: View, rows: Ids, probabilities: Scores, asked: Mapping[str | No
     """`rows` are person_ids, and `asked` has what was typed for each column, and under None for a whole person."""
     if not heard_by(view).votes:
         return probabilities
-    direct, alike, best = np.zeros((2, len(rows))), np.zeros((2, len(rows))), best_first(probabilities, _COMPARED)
+    direct = np.zeros((2, len(rows)))
+    alike = np.zeros((2, len(rows)))
+    best = best_first(probabilities, _COMPARED)
     for name, text in asked.items():
         judged, leanings = _said(view, name, words_of([text]))
         direct += (own := _direct(rows, judged, leanings))

@@ -63,7 +63,9 @@ def _document(sheet: Row, scan: Row, cells: list[Row], published: str) -> bytes:
 
 def sheets_as_page_xml(view: View) -> Iterator[tuple[Row, bytes]]:
     for name in sorted(view.distinct("sheets", "reel", view.readable)):
-        reel, theirs, places = view.of_reels([name]), (pc.field("reel") == name) & view.readable, defaultdict(list)
+        reel = view.of_reels([name])
+        theirs = (pc.field("reel") == name) & view.readable
+        places = defaultdict(list)
         scans = {scan["sheet_id"]: scan for scan in reel.rows("scans", ["sheet_id", "width", "height"], theirs)}
         columns = ["cell_id", "row", "column", "reading", "confidence"]
         cells = reel.read("cells", columns, theirs & (pc.field("reading") != "")).sort_by("cell_id")

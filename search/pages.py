@@ -31,7 +31,8 @@ def page_picture(view: View, document: int, page: int, size: int) -> bytes:
         raise BadInputError(f"size must be from {_SIZES[0]} to {_SIZES[-1]:,} pixels, not {size!r}.")
     wanted = pc.field("document_id") == (document if 0 <= document < 2**63 else -1)
     files = [file for row in view.rows("documents", ["scans"], wanted & view.readable) for file in row["scans"] or ()]
-    scans, left = {row["file"]: row for row in view.rows("filings", where=among("file", files))}, page
+    scans = {row["file"]: row for row in view.rows("filings", where=among("file", files))}
+    left = page
     for scan in (scans[file] for file in files if scans[file]["hash"] and page > 0):
         if left <= (count := len(view.distinct("pages", "page", pc.field("hash") == scan["hash"]))):
             pixels = pixels_of(_scan(view.storage.url, scan["original"], scan["hash"]), left - 1, size, 600)

@@ -87,7 +87,9 @@ def plan(view: View, pages: int, collection: str | None) -> pa.Table:
     if not (places := [place for place in everywhere if collection in (None, place["collection"])]):
         names = sorted({place["collection"] for place in everywhere})
         raise BadInputError(f"There is no collection {collection!r}. {meant(str(collection), names)}")
-    folders, order, gains = [*map(_folder, places)], list[Row](), defaultdict[int, float](float)
+    folders = [*map(_folder, places)]
+    order = list[Row]()
+    gains = defaultdict[int, float](float)
     for number, pick in planning.plan(folders, int(pages)).items():
         amounts = {"documents": pick.documents, "pages": round(pick.documents * folders[number].pages_each)}
         order.append(places[number] | amounts | {"digitized_documents": places[number]["known"], "gain": pick.gain})

@@ -36,7 +36,8 @@ def best_of(scores: Entries, count: int, allowed: Mask | None) -> Places:
 class Pool:
     def __init__(self, column: Column, weights: Scores) -> None:
         weights = np.append(weights, 0)[column.run_sheets]
-        self.column, self.size = column, int(column.run_lengths[weights > 0].sum())
+        self.column = column
+        self.size = int(column.run_lengths[weights > 0].sum())
         # Sheets that count alike get a shortlist of their own, or those that may be in a place would crowd out
         # those that are. None stands for all the cells.
         tiers = (weights == weight for weight in np.unique(weights[weights > 0]))

@@ -52,14 +52,17 @@ def pull_list(view: View, picks: Iterable[Mapping[str, Any]]) -> pa.Table:
     wanted = _checked(picks)
     ids = [pick["box_id"] for pick in wanted]
     found = view.rows("containers", where=among("container_id", ids) & (pc.scalar(True) if view.staff else LISTED))
-    boxes, online = {box["box_id"]: box for box in found if box["level"] == "box"}, _online(view, ids)
-    wanted, hits = [pick for pick in wanted if pick["box_id"] in boxes], dict[tuple[object, int], Row]()
+    boxes = {box["box_id"]: box for box in found if box["level"] == "box"}
+    online = _online(view, ids)
+    wanted = [pick for pick in wanted if pick["box_id"] in boxes]
+    hits = dict[tuple[object, int], Row]()
     for search in {pick["search"] for pick in wanted if pick["search"][0]}:
         query, year, collection = search
         hits |= {(search, h["box_id"]): h for h in find_boxes(view, query, "box", year, collection, _DEPTH).to_pylist()}
     rows, chances = [], dict[object, float]()
     for pick in wanted:
-        hit, count = hits.get((pick["search"], pick["box_id"]), {}), online[pick["box_id"]]
+        hit = hits.get((pick["search"], pick["box_id"]), {})
+        count = online[pick["box_id"]]
         box = closed_to(view, boxes[pick["box_id"]] | {name: hit.get(name) for name in ("probability", "folders")})
         if hit:  # one box at most holds what a search is for, so the chances add up
             chances[pick["search"]] = chances.get(pick["search"], 0) + hit["probability"]

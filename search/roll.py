@@ -43,7 +43,8 @@ def roll_of(view: View) -> Roll:
 def _by_row(view: View) -> tuple[Places, Numbers]:
     """A list with the person in every row of every sheet, or -1, and where each sheet's row 0 is in it."""
     roll, sizes = roll_of(view), np.append(sheets_of(view).table["rows"].to_numpy() + 1, 256)  # the last is sheet -1
-    tops, people = np.cumsum(sizes) - sizes, np.full(sizes.sum(), -1, np.int32)
+    tops = np.cumsum(sizes) - sizes
+    people = np.full(sizes.sum(), -1, np.int32)
     people[tops[roll.sheets] + (roll.ids >> 8 & 0xFF)] = np.arange(len(roll), dtype=np.int32)
     people[tops[-1] :] = -1
     return tops, people

@@ -96,7 +96,8 @@ def _vouched(view: View, asked: Mapping[str, str], chosen: Mask) -> Places:
 def _scored(
     view: View, sought: list[Sought], asked: Mapping[str, str], weights: Scores, limit: int
 ) -> tuple[Places, Scores]:
-    roll, weights = roll_of(view), np.append(weights, 0)
+    roll = roll_of(view)
+    weights = np.append(weights, 0)
     chosen = (weights > 0)[roll.sheets]
     people = listed = np.flatnonzero(chosen)
     if not (population := len(people)):
@@ -113,7 +114,8 @@ def _scored(
         else Field(each.written, people)
         for each in sought
     }
-    clue, weight = reduce(and_, (s.clue(fields[s.written.name], crowd) for s in sought)), weights[roll.sheets[people]]
+    clue = reduce(and_, (s.clue(fields[s.written.name], crowd) for s in sought))
+    weight = weights[roll.sheets[people]]
     ratios = clue.ratios * weight
     unseen = ratios[~np.isin(people, listed)].mean() * (population - len(people)) if len(people) > len(listed) else 0
     believed = belief.believed(clue.chances * weight, ratios, population, unseen)

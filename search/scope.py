@@ -81,7 +81,8 @@ def _for_each(values: pa.ChunkedArray, worth: Callable[[Any], float]) -> Scores:
 
 def _heading_weights(view: View, field: str, typed: str) -> Scores:
     """1 where the heading says so. A heading that was hard to read must not hide its sheet, so it counts for less."""
-    sheets, wanted = sheets_of(view), _essence(field, checked_text(typed, 200))
+    sheets = sheets_of(view)
+    wanted = _essence(field, checked_text(typed, 200))
     if not wanted:
         raise BadInputError(f"{field} {typed!r} has no letters or digits.")
     written, side = (wanted[:1], wanted[1:]) if field == "sheet" else (wanted, ())  # the side is printed
@@ -89,11 +90,14 @@ def _heading_weights(view: View, field: str, typed: str) -> Scores:
     def where(test: Callable[[tuple[str, ...]], bool]) -> Scores:
         return _for_each(sheets.table[field], lambda text: test(_essence(field, text or "")))
 
-    doubted, doubts = np.zeros(len(sheets), bool), sheets.table["doubtful"].combine_chunks()
+    doubted = np.zeros(len(sheets), bool)
+    doubts = sheets.table["doubtful"].combine_chunks()
     doubted[doubts.value_parent_indices().filter(pc.equal(doubts.flatten(), field))] = True
-    agrees, weights = where(lambda found: _agree(field, found, wanted)), np.zeros(len(sheets))
+    agrees = where(lambda found: _agree(field, found, wanted))
+    weights = np.zeros(len(sheets))
     if (doubted := doubted & (where(lambda found: not side or found[1:] in (side, ())) > agrees)).any():
-        (ids, confidences, packed), numeric = _headings(view, field), field in ("district", "sheet")
+        (ids, confidences, packed) = _headings(view, field)
+        numeric = field in ("district", "sheet")
         chances = packed.score(Pattern(written, first=numeric, last=numeric))
         plausible = chances ** (1 / len("".join(written))) > _PLAUSIBLE
         weights[sheets.place_of(ids)] = np.where(plausible, _MAYBE, _UNREAD * (confidences < _GARBLED))
@@ -137,7 +141,8 @@ def note_on(view: View, scope: Scope, weights: Scores, best: float) -> str | Non
     """What to tell the user if no hit is likely."""
     if best >= LIKELY:
         return None
-    aside, searched = sum(map(scope.has_reel, _set_aside(view))), np.count_nonzero(weights)
+    aside = sum(map(scope.has_reel, _set_aside(view)))
+    searched = np.count_nonzero(weights)
     note = f"Not found in {counted(searched, 'sheet')}; {counted(aside, 'scan')} set aside unread."
     if not len(weights):
         return f"{note} This lake has no {'' if view.staff else 'public '}sheets."

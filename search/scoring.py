@@ -25,7 +25,8 @@ def _matches(pattern: Pattern, text: Words) -> bool:
     """Gaps between the words of either are optional."""
     if (wanted := "".join(pattern.words)) not in "".join(text):
         return False
-    starts, ends = (0,) if pattern.first else range(len(text)), (len(text),) if pattern.last else range(len(text) + 1)
+    starts = (0,) if pattern.first else range(len(text))
+    ends = (len(text),) if pattern.last else range(len(text) + 1)
     agrees = str.startswith if pattern.unfinished else str.__eq__
     return any(agrees("".join(text[start:end]), wanted) for start in starts for end in ends)
 

@@ -18,7 +18,8 @@ _MOST_WAITING, _LONGEST = 10_000, 200
 
 class SearchLog:
     def __init__(self) -> None:
-        self._waiting, self._lock = list[Row](), threading.Lock()
+        self._waiting = list[Row]()
+        self._lock = threading.Lock()
         self._view: View | None = None
         atexit.register(self.flush)
 

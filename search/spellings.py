@@ -27,7 +27,9 @@ def _spellings(written: Written, word: str) -> list[str]:
     """Words read on the sheets that are one slip of the pen from `word`, or two and sound the same."""
     if len(word) < 4:
         return []
-    sound, costs, sheets = jellyfish.metaphone(word), {}, Counter[str]()
+    sound = jellyfish.metaphone(word)
+    costs = {}
+    sheets = Counter[str]()
     for read, counts in (column.read_words for column in written.columns):
         for other, distance, place in process.extract(word, read, scorer=OSA.distance, score_cutoff=2, limit=None):
             if distance and (cost := distance + (jellyfish.metaphone(other) != sound)) <= 2:

@@ -24,7 +24,8 @@ class View(Snapshot):
     def __init__(self, storage: Storage, release: Release, settings: Settings, *, staff: bool) -> None:
         super().__init__(storage, release)
         self.settings, self.staff = settings, staff
-        self.loaded, self.lock = dict[Hashable, Any](), threading.RLock()
+        self.loaded = dict[Hashable, Any]()
+        self.lock = threading.RLock()
         self.lender: View | None = None
 
     def lent(self) -> "View":

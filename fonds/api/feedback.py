@@ -71,5 +71,6 @@ class Feedback(Opened):
         view = self._newest()
         if "reader" not in view.release.models:
             raise BadInputError(f"{self.url} has no sheets, and so no reader to adapt.")
-        model, lessons = view.storage.read(view.release.models["reader"]), lessons_of(view)
+        model = view.storage.read(view.release.models["reader"])
+        lessons = lessons_of(view)
         return adapt_reader(model, lessons.taught, lessons.others, pathlib.Path(out), steps)

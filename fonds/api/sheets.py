@@ -23,7 +23,8 @@ class Sheets(Opened):
         from fonds.search.methods import scorer_for
         from fonds.search.scope import Scope
 
-        view, limit = listening(self._newest()), checked_limit(limit)
+        view = listening(self._newest())
+        limit = checked_limit(limit)
         scorer, its_column = scorer_for(view, query, like, limit)
         return find_cells(view, scorer, column or its_column, Scope.of(scope), limit, like if its_column else query)
 
@@ -37,7 +38,8 @@ class Sheets(Opened):
         """
         from fonds.search.rows import find_rows
 
-        view, limit = listening(self._newest()), checked_limit(limit)
+        view = listening(self._newest())
+        limit = checked_limit(limit)
         if isinstance(query, Mapping):
             return find_rows(view, query, scope, limit)
         from fonds.batch import find_each

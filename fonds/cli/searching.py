@@ -36,7 +36,8 @@ def boxes(
     format: Output = Format.table,
 ) -> None:
     """Find which boxes or folders to open."""
-    archive, text = fonds.open(lake, staff=staff), " ".join(query)
+    archive = fonds.open(lake, staff=staff)
+    text = " ".join(query)
     show_boxes(archive.boxes(text, level, year, limit, collection=collection), format)
     if format is Format.table and len(known := archive.documents(text, min(limit, 5), collection=collection)):
         print("Already digitized:")

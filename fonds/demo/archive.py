@@ -54,7 +54,8 @@ def _inventory() -> Iterator[dict[str, object]]:
 def invent(folder: Path, *, typed: bool = False) -> list[Path]:
     """Returns the paths to ingest. With `typed`, the documents have pages to look at."""
     inventory, reel = folder / "inventory.csv", folder / "invented-reel"
-    template, people = shipped_templates()["us-1940"], townspeople()
+    template = shipped_templates()["us-1940"]
+    people = townspeople()
     try:
         reel.mkdir(parents=True, exist_ok=True)
         entries = list(_inventory())

@@ -59,6 +59,7 @@ def _family(number: int, surname: str, rng: random.Random) -> Iterator[Person]:
 
 
 def townspeople() -> list[Person]:
-    rng, surnames = random.Random(1940), _SURNAMES.split()
+    rng = random.Random(1940)
+    surnames = _SURNAMES.split()
     surnames.insert(3, SOUGHT["surname"])
     return [person for number, surname in enumerate(surnames, 1) for person in _family(number, surname, rng)]

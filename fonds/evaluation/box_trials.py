@@ -80,10 +80,8 @@ def _bm25(shelf: Shelf, queries: Sequence[str], level: Level) -> Iterator[tuple[
         for passage, owner in zip(shelf.listed, owners.tolist(), strict=True):
             texts[owner] += f" {passage.text}" * ((passage.kind == LABEL) == labels)
         terms, vocabulary = numbered([texts[n] for n in range(len(shelf.boxes if level == "box" else shelf.folders))])
-        index, asked = (
-            Bm25.of(terms, len(vocabulary)),
-            (Counter(stem for stem, _ in stems_of(query)) for query in queries),
-        )
+        index = Bm25.of(terms, len(vocabulary))
+        asked = (Counter(stem for stem, _ in stems_of(query)) for query in queries)
         scores.append(
             np.array([index.scores({vocabulary[s]: n for s, n in stems.items() if s in vocabulary}) for stems in asked])
         )
@@ -99,11 +97,10 @@ def _edgeformer(
 
     own = settings.edgeformer.model_copy(update=GRAPHS[name])
     graph = Graph.of(edge for edge in graph_edges(shelf) if own.labels or edge.document is not None)
-    edgeformer, scores = Edgeformer(graph, own, seed), np.full((len(queries), len(shelf.boxes)), -np.inf)
-    progress, place = (
-        edgeformer.train(TRAINING_SHARE * settings.training_seconds),
-        {box["box_id"]: n for n, box in enumerate(shelf.boxes)},
-    )
+    edgeformer = Edgeformer(graph, own, seed)
+    scores = np.full((len(queries), len(shelf.boxes)), -np.inf)
+    progress = edgeformer.train(TRAINING_SHARE * settings.training_seconds)
+    place = {box["box_id"]: n for n, box in enumerate(shelf.boxes)}
     scores[:, [place[box] for box in graph.boxes]] = edgeformer.categories().scores(edgeformer.embed(queries))
     return scores, edgeformer.embed if is_kept(progress.helped, settings) else None
 
@@ -111,8 +108,11 @@ def _edgeformer(
 def _mixed(
     worded: Worded, queries: Sequence[str], years: Sequence[Span | None], level: Level, seconds: float
 ) -> Iterator[tuple[str, Scores]]:
-    mix, stage, era = worded.fit(seconds), Stage(worded.holdings()), worded.shelf.passages.era
-    span, size = range(stage.boxes), len(worded.shelf.boxes if level == "box" else worded.shelf.folders)
+    mix = worded.fit(seconds)
+    stage = Stage(worded.holdings())
+    era = worded.shelf.passages.era
+    span = range(stage.boxes)
+    size = len(worded.shelf.boxes if level == "box" else worded.shelf.folders)
     for name, hints in ((MIX, [None] * len(queries)), (MIX_WITH_YEAR, years))[: 1 + any(years)]:
         scores = np.zeros((len(queries), size))
         for row, text, hint in zip(scores, queries, hints, strict=True):
@@ -128,11 +128,13 @@ def _run(trial: Trial, paths: tuple[Path, ...], settings: Settings) -> Outcome:
     if settings.rewriter:
         texts = sorted({p.source["text"] for p in sample.shelf.listed if p.kind != LABEL and p.source["text"]}, key=len)
         sample = drawn(_collection(paths), trial.draw, _summaries(texts, settings.rewriter))
-    shelf, level = sample.shelf, cast(Level, "folder" if trial.topics else "box")
+    shelf = sample.shelf
+    level = cast(Level, "folder" if trial.topics else "box")
     queries = trial.topics or [entry["title"] for entry in sample.asked]
     if not (queries and shelf.listed):
         raise BadInputError("No titled document is left to ask for. Give fewer documents a box.")
-    systems, worded = dict(_bm25(shelf, queries, level)), Worded(shelf, caching_encoder(settings.encoder))
+    systems = dict(_bm25(shelf, queries, level))
+    worded = Worded(shelf, caching_encoder(settings.encoder))
     for name in trial.graphs if (shelf.passages.kind != LABEL).sum() > 1 else ():
         systems[name], embed = _edgeformer(shelf, name, queries, settings, trial.draw.seed)
         worded.embed = embed if not GRAPHS[name] and is_trainable(shelf, settings) else worded.embed

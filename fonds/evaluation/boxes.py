@@ -61,7 +61,8 @@ def evaluate_boxes(
     """Each sample is drawn `draws` times, with seeds from its own up. `p` tests MRR against BM25's, by query."""
     chosen = tuple(GRAPHS)[: _CHOSEN[graphs]]
     trials = [Trial(replace(sample, seed=sample.seed + n), chosen) for sample in samples for n in range(draws)]
-    outcomes, rows = _outcomes(trials, paths, settings, progress), list[Row]()
+    outcomes = _outcomes(trials, paths, settings, progress)
+    rows = list[Row]()
     for number, sample in enumerate(samples):
         theirs = outcomes[number * draws :][:draws]
         setting = {"sample": "uneven" if sample.uneven else "even", "per_box": sample.per_box, "boxes": theirs[0].boxes}
@@ -96,7 +97,8 @@ def evaluate_topics(
     """`judged` is a table of topics, and their folders' judgments in TREC's form. Errors are over topics."""
     import ir_measures
 
-    topics, scores = _read_topics(judged[0]), defaultdict(list)
+    topics = _read_topics(judged[0])
+    scores = defaultdict(list)
     try:
         qrels = [
             qrel
@@ -116,7 +118,8 @@ def evaluate_topics(
     ]
     for trial, outcome in zip(trials, _outcomes(trials, paths, settings, progress), strict=True):
         for system, rankings in outcome.runs.items():
-            tag, found = re.sub(r"\W+", "-", system.lower()), list(zip(topics, rankings, strict=True))
+            tag = re.sub(r"\W+", "-", system.lower())
+            found = list(zip(topics, rankings, strict=True))
             if runs:
                 lines = (
                     f"{t} Q0 {'_'.join(f.split())} {n} {s:.9g} {tag}\n"

@@ -19,7 +19,8 @@ def _score_column(
     archive: Archive, column: str, labels: Labels, cells: dict[Key, dict[str, object]]
 ) -> dict[str, list[float]]:
     """Each measure's value for each query or cell."""
-    key_of, scores = {cell["cell_id"]: key for key, cell in cells.items()}, defaultdict[str, list[float]](list)
+    key_of = {cell["cell_id"]: key for key, cell in cells.items()}
+    scores = defaultdict[str, list[float]](list)
 
     def ranked(query: str | None = None, like: object = None) -> list[Key]:
         found = archive.cells(query, column, _DEPTH, like=like)["cell_id"].to_pylist()
@@ -44,7 +45,8 @@ def evaluate_cells(labels_file: Path, scans: Sequence[Path], form: str, methods:
     labels, rows = read_labels(labels_file), []
     with lake_of(scans, form, methods) as lake:
         for method in methods:
-            archive, every = fonds.open(lake, method=method), defaultdict[str, list[float]](list)
+            archive = fonds.open(lake, method=method)
+            every = defaultdict[str, list[float]](list)
             cells, by_column = labelled_cells(archive, labels), {}
             for column in dict.fromkeys(column for _, _, column in labels):
                 by_column[column] = _score_column(

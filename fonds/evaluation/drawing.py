@@ -64,11 +64,14 @@ def read_collection(paths: Sequence[Path]) -> Collection:
 
 def drawn(entries: Collection, draw: Draw, summary: Callable[[str], str] = str) -> Drawn:
     """The shelf is catalogued from the sample alone: a folder that only other documents name is not known."""
-    rng, by_box = np.random.default_rng(draw.seed), defaultdict(list)
+    rng = np.random.default_rng(draw.seed)
+    by_box = defaultdict(list)
     for entry in entries:
         if is_document(entry):
             by_box[entry["box"]].append(entry)
-    chosen, sample, asked = set(rng.permutation(sorted(by_box))[: draw.boxes].tolist()), list[Row](), list[Row]()
+    chosen = set(rng.permutation(sorted(by_box))[: draw.boxes].tolist())
+    sample = list[Row]()
+    asked = list[Row]()
     for box in sorted(by_box):
         shuffled = [by_box[box][n] for n in rng.permutation(len(by_box[box]))]
         count = rng.negative_binomial(0.5, 0.5 / (0.5 + draw.per_box)) if draw.uneven else draw.per_box

@@ -100,7 +100,8 @@ def evaluate_indices(
     labels_file: Path, scans: Sequence[Path], form: str, method: str, most: int, runs: int
 ) -> pa.Table:
     """`at` is the number of cells, of merged parts, or of nearest cells."""
-    labels, rng = read_labels(labels_file), np.random.default_rng(0)
+    labels = read_labels(labels_file)
+    rng = np.random.default_rng(0)
     with lake_of(scans, form, [method]) as lake:
         archive = fonds.open(lake)
         cells = archive.sql("SELECT cell_id, holds, profile, probabilities FROM cells WHERE reading != '' ORDER BY 1")

@@ -34,7 +34,8 @@ def read_labels(path: Path) -> Labels:
 
 
 def labelled_cells(archive: Archive, labels: Labels) -> dict[Key, dict[str, object]]:
-    files, sheet_of = archive.sql("SELECT file FROM scans")["file"].to_pylist(), {}
+    files = archive.sql("SELECT file FROM scans")["file"].to_pylist()
+    sheet_of = {}
     for sheet in {sheet for sheet, _, _ in labels}:
         if len(matching := [file for file in files if file.endswith("/" + sheet.lstrip("/"))]) != 1:
             raise BadInputError(f"The labels name the sheet {sheet}, and {len(matching)} scans have that name.")

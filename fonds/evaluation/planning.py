@@ -23,7 +23,10 @@ _START = 5  # documents a box, on average
 
 def _split(entries: Collection, rng: np.random.Generator) -> tuple[list[Row], list[Row], list[Row]]:
     """The documents to ask for, which no way may scan; an uneven start; and the rest, box by box in random order."""
-    by_box, asked, start, rest = defaultdict(list), list[Row](), list[Row](), list[Row]()
+    by_box = defaultdict(list)
+    asked = list[Row]()
+    start = list[Row]()
+    rest = list[Row]()
     for entry in filter(is_document, entries):
         by_box[entry["box"]].append(entry)
     for box in rng.permutation(sorted(by_box)).tolist():
@@ -39,7 +42,8 @@ def _split(entries: Collection, rng: np.random.Generator) -> tuple[list[Row], li
 def _planned(described: list[Row], start: list[Row], rest: list[Row], budget: int) -> tuple[list[Row], float]:
     """The planner is told labels, sizes and counts of what is digitized. Within a folder the choice is blind."""
     labels = {(entry["box"], entry["folder"]): entry["folder_label"] for entry in described}
-    known, left = Counter((entry["box"], entry["folder"]) for entry in start), defaultdict(list)
+    known = Counter((entry["box"], entry["folder"]) for entry in start)
+    left = defaultdict(list)
     for entry in rest:
         left[entry["box"], entry["folder"]].append(entry)
     places = list(dict.fromkeys([*left, *known]))
@@ -53,8 +57,11 @@ def _planned(described: list[Row], start: list[Row], rest: list[Row], budget: in
 def _found(known: list[Row], asked: list[Row], settings: Settings) -> NDArray[np.bool_]:
     """For each title, whether its box comes first, and alone, once the ranking is fitted to `known`."""
     shelf = drawn(known, Draw(0, per_box=len(known))).shelf
-    worded, place = Worded(shelf, caching_encoder(settings.encoder)), {b["box"]: n for n, b in enumerate(shelf.boxes)}
-    mix, stage, found = worded.fit(settings.training_seconds), Stage(worded.holdings()), []
+    worded = Worded(shelf, caching_encoder(settings.encoder))
+    place = {b["box"]: n for n, b in enumerate(shelf.boxes)}
+    mix = worded.fit(settings.training_seconds)
+    stage = Stage(worded.holdings())
+    found = []
     for entry in asked:
         query, _ = query_of(entry["title"], worded.vocabulary, shelf.passages.era, worded.encode)
         question = stage.question(query, range(stage.boxes), 100)
@@ -68,8 +75,10 @@ def simulate(entries: Collection, per_box: int, seed: int, settings: Settings) -
 
     `boxes` asks for every box alike, as the box paper does, and `documents` for every document alike.
     """
-    rng, sizes = np.random.default_rng(seed), Counter(entry["box"] for entry in filter(is_document, entries))
-    (asked, start, rest), budget = _split(entries, rng), per_box * len(sizes)
+    rng = np.random.default_rng(seed)
+    sizes = Counter(entry["box"] for entry in filter(is_document, entries))
+    (asked, start, rest) = _split(entries, rng)
+    budget = per_box * len(sizes)
     described = [entry for entry in entries if not is_document(entry)]
     # An archivist knows which boxes there are, even where no inventory lists them apart from their documents.
     bare = dict.fromkeys(("folder", "document", "title", "date", "text", "people", "pages", "url", "document_file"))

@@ -27,15 +27,15 @@ class Categories:
 
         weights = np.where(is_label, LABEL_WEIGHT, 1).astype(np.float32)
         weights /= np.sqrt(np.maximum(np.bincount(category, weights) / 10, 1))[category]  # a full box must not rule
-        pieces, sizes = chunks(len(edges)), np.bincount(category, weights, count)
+        pieces = chunks(len(edges))
+        sizes = np.bincount(category, weights, count)
         centre = np.sum([weights[some] @ edges[some] for some in pieces], 0) / weights.sum()
         shares = (weights / np.sqrt(sizes / 5 + 0.3)[category]).astype(np.float32)
-        spread, targets = _STIFFNESS * np.eye(len(centre)), np.zeros((count, len(centre)), np.float32)
+        spread = _STIFFNESS * np.eye(len(centre))
+        targets = np.zeros((count, len(centre)), np.float32)
         for some in pieces:
-            centred, (own, places) = (
-                (edges[some] - centre).astype(np.float32),
-                np.unique(category[some], return_inverse=True),
-            )
+            centred = (edges[some] - centre).astype(np.float32)
+            (own, places) = np.unique(category[some], return_inverse=True)
             spread += (centred.T * weights[some]) @ centred
             targets[own] += csr_array((shares[some], (places, np.arange(len(places))))) @ centred
         vectors = (_SHARPNESS * np.linalg.solve(spread, targets.T).T).astype(np.float32, order="C")

@@ -26,7 +26,8 @@ def exported(model: torch.nn.Module, tokenizer: transformers.PreTrainedTokenizer
     """The 8-bit ONNX model and the tokenizer. `model` takes one text's tokens."""
     example = tokenizer("Which box should I open?", return_tensors="pt")["input_ids"]
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
-        exact, small = Path(scratch, "exact.onnx"), Path(scratch, "small.onnx")
+        exact = Path(scratch, "exact.onnx")
+        small = Path(scratch, "small.onnx")
         axes = {"ids": {1: "n"}}
         torch.onnx.export(model.cpu().eval(), (example,), exact, input_names=["ids"], dynamic_axes=axes, dynamo=False)
         # It gives advice through the root logger, which would set up logging for the whole program.

@@ -16,7 +16,8 @@ MAX_CHARACTERS = 12 * MAX_TOKENS  # more than those tokens can cover
 
 class Encoder:
     def __init__(self, model: bytes, tokenizer: bytes) -> None:
-        self._session, self._tokenizer = session_of(model, threads=1), Tokenizer.from_str(tokenizer.decode())
+        self._session = session_of(model, threads=1)
+        self._tokenizer = Tokenizer.from_str(tokenizer.decode())
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
 

@@ -97,11 +97,10 @@ class Meanings:
         centres = (0.9 * sums / (np.bincount(kind, minlength=len(KINDS))[:, None] + 20)).astype(np.float32)
         asking = TITLE if (kind == TITLE).sum() >= 20 or not (kind == LABEL).any() else LABEL
         typical = np.random.default_rng(0).permutation(np.flatnonzero(kind == asking))[:_TYPICAL]
-        usual, shares = (
-            unit(vectors[typical] - centres[asking]),
-            1 / (np.bincount(group := len(KINDS) * box + kind)[group] + 1),
-        )
-        passages, hubs = np.empty(vectors.shape, np.int8), np.zeros(len(kind), np.float32)
+        usual = unit(vectors[typical] - centres[asking])
+        shares = 1 / (np.bincount(group := len(KINDS) * box + kind)[group] + 1)
+        passages = np.empty(vectors.shape, np.int8)
+        hubs = np.zeros(len(kind), np.float32)
         totals = np.zeros((boxes, vectors.shape[1]), np.float32)
         for some in chunks(len(kind)):
             passages[some] = in_bytes(centred := unit(vectors[some] - centres[kind[some]]))

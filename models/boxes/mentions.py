@@ -48,9 +48,13 @@ def _given_names() -> frozenset[str]:
 
 def people_in(text: str) -> list[str]:
     """A name is known by a title, initials or a common given name before it, or by one after its comma."""
-    text, found, end = " ".join(anyascii(text).split()), list[str](), 0
+    text = " ".join(anyascii(text).split())
+    found = list[str]()
+    end = 0
     for match in _NAME.finditer(text):
-        given, initials, surname = match["given"], match["initials"], match["surname"].lower()
+        given = match["given"]
+        initials = match["initials"]
+        surname = match["surname"].lower()
         if initials:  # as often a country, or a paragraph's letter
             is_name = surname in frequencies("surname") and not initials.replace(" ", "").endswith(("U.S.", "P.O."))
         else:

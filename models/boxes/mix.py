@@ -54,13 +54,15 @@ def choose_titles(boxes: NDArray[np.integer]) -> Places:
 
 def _turns(boxes: NDArray[np.integer]) -> Places:
     """How many of the same box come before each."""
-    order, turns = np.argsort(boxes, kind="stable"), np.empty(len(boxes), np.intp)
+    order = np.argsort(boxes, kind="stable")
+    turns = np.empty(len(boxes), np.intp)
     turns[order] = np.arange(len(boxes)) - np.searchsorted(boxes[order], boxes[order])
     return turns
 
 
 def _contest(question: Question, signals: Values, level: Level, answer: int, worth: float, odds: Values) -> Contest:
-    containers, others = question.scene.containers(level), np.argsort(-weighed(signals, default_weights(), level))
+    containers = question.scene.containers(level)
+    others = np.argsort(-weighed(signals, default_weights(), level))
     others = others[containers[others] != answer]
     counts = np.zeros(min(len(others), _RIVALS) + 1, np.float32)
     if len(others) > _RIVALS:  # the strongest half, and a sample for all the rest
@@ -74,7 +76,8 @@ def _contest(question: Question, signals: Values, level: Level, answer: int, wor
 
 def contests_for(question: Question, folder: int, worth: float, odds: Values) -> dict[Level, Contest]:
     """`folder` holds the answer, and `odds` are for each box."""
-    boxes, box = measure_boxes(question), int(question.scene.holdings.shelving.box[folder])
+    boxes = measure_boxes(question)
+    box = int(question.scene.holdings.shelving.box[folder])
     folders = measure_folders(question, weighed(boxes, default_weights(), "box"))
     return {
         "box": _contest(question, boxes, "box", box, worth, odds),
@@ -87,7 +90,8 @@ def _loss(contests: Sequence[Contest]) -> Callable[[Vector], tuple[float, Vector
     signals, offsets = (
         np.concatenate(part) for part in zip(*((c.signals, c.counts + c.odds) for c in contests), strict=True)
     )
-    sizes, worths = np.array([len(c.counts) for c in contests]), np.array([c.worth for c in contests])
+    sizes = np.array([len(c.counts) for c in contests])
+    worths = np.array([c.worth for c in contests])
     answers = np.cumsum(sizes) - sizes
 
     def loss(weights: Vector) -> tuple[float, Vector]:

@@ -46,7 +46,8 @@ class Stage:
 
     def __init__(self, holdings: Holdings, nearest: Nearest | None = None) -> None:
         self.holdings, self._nearest = holdings, nearest or self._exactly
-        self.boxes, self._box = int(holdings.shelving.box[-1]) + 1, holdings.shelving.box[holdings.passages.folder]
+        self.boxes = int(holdings.shelving.box[-1]) + 1
+        self._box = holdings.shelving.box[holdings.passages.folder]
         self._whole = lru_cache(maxsize=8)(lambda span: Scene(holdings, np.arange(span.start, span.stop)))
 
     @cached_property
@@ -58,10 +59,8 @@ class Stage:
 
     def _proposed(self, query: Query, count: int, allowed: NDArray[np.bool_] | None) -> Numbers:
         """The boxes of the best passages, by meaning and by words."""
-        near, words = (
-            self._nearest(in_bytes(query.centred(self.holdings)), count, allowed),
-            query.bm25(self.holdings, "passage"),
-        )
+        near = self._nearest(in_bytes(query.centred(self.holdings)), count, allowed)
+        words = query.bm25(self.holdings, "passage")
         return self._box[np.append(near, _best(words if allowed is None else words * allowed, count))]
 
     def question(self, query: Query, span: range, least: int = 0, *, documents: bool = False) -> Question:

@@ -15,7 +15,8 @@ FIRST_YEAR, YEARS = 1500, 600
 def _members(owners: NDArray[np.integer], chosen: Places) -> tuple[Places, Places]:
     """The places in sorted `owners` of each of the `chosen`, and which of those each belongs to."""
     chosen = chosen.astype(owners.dtype)
-    starts, stops = np.searchsorted(owners, chosen), np.searchsorted(owners, chosen, "right")
+    starts = np.searchsorted(owners, chosen)
+    stops = np.searchsorted(owners, chosen, "right")
     which = np.repeat(np.arange(len(chosen)), stops - starts)
     return np.arange(len(which)) + (stops - np.cumsum(stops - starts))[which], which
 
@@ -60,7 +61,8 @@ class Scene:
     @cached_property
     def like_dated(self) -> tuple[Places, Places]:
         """Numbers that folders share if their labels have the same years; and if they are in the same box too."""
-        (first, after, _), labels = self.spans, np.flatnonzero(self.kind == LABEL)[::-1]
+        (first, after, _) = self.spans
+        labels = np.flatnonzero(self.kind == LABEL)[::-1]
         dates = np.zeros(self.sizes["folder"], np.intp)
         dates[self.folder[labels]] = first[labels] * (YEARS + 1) + after[labels]
         dates = np.unique(dates, return_inverse=True)[1]

@@ -66,7 +66,8 @@ def edgeformer(question: Question) -> Values:
 def kin(level: Level, kinship: Kinship, question: Question) -> Values:
     """What the documents and labels of every folder with the same code, subject or series say."""
     scene = question.scene
-    totals, counts = scene.totals(kinship, question.relevance), scene.counts[kinship]
+    totals = scene.totals(kinship, question.relevance)
+    counts = scene.counts[kinship]
     means = (totals[TITLE] + totals[BODY] + 2) / (counts[TITLE] + counts[BODY] + 2)
     scores = np.log(means * (totals[LABEL] + 1) / (counts[LABEL] + 1))[scene.of_folder[kinship]]
     if level == "folder":
@@ -86,7 +87,8 @@ def dates(level: Level, kind: int, question: Question, *, asked: bool = True) ->
 def _timely_folders(question: Question, timeliness: Values) -> Values:
     """A label often says only when a folder begins. The documents under like labels, above all in its box, say more."""
     scene = question.scene
-    own, dated = scene.totals("folder", timeliness), scene.totals("folder", scene.spans[2])
+    own = scene.totals("folder", timeliness)
+    dated = scene.totals("folder", scene.spans[2])
 
     def pooled(groups: Places) -> Values:
         return np.array([np.bincount(groups, each[TITLE])[groups] for each in (own, dated)])
@@ -120,11 +122,9 @@ def share(question: Question) -> Values:
 
 def next_folders(question: Question) -> Values:
     scene = question.scene
-    totals, counts, box = (
-        scene.totals("folder", question.closeness).sum(0),
-        scene.counts["folder"].sum(0),
-        scene.of_folder["box"],
-    )
+    totals = scene.totals("folder", question.closeness).sum(0)
+    counts = scene.counts["folder"].sum(0)
+    box = scene.of_folder["box"]
     means, together = (totals + 1) / (counts + 1), box[1:] == box[:-1]
     return np.log(
         (np.append(1, np.where(together, means[:-1], 1)) + np.append(np.where(together, means[1:], 1), 1)) / 2

@@ -64,7 +64,8 @@ def pairs_of(title: str) -> set[str]:
 
 def numbered(texts: Sequence[str]) -> tuple[list[list[int]], dict[str, int]]:
     """Each text as term numbers, and the number of each stem."""
-    stemmer, vocabulary = Stemmer.Stemmer("english"), dict[str, int]()
+    stemmer = Stemmer.Stemmer("english")
+    vocabulary = dict[str, int]()
     stemmed = (stemmer.stemWords(_words(text)) for text in texts)
     return [[vocabulary.setdefault(stem, len(vocabulary)) for stem in stems] for stems in stemmed], vocabulary
 

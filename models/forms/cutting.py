@@ -10,7 +10,8 @@ from fonds.models.forms.registration import Registration
 from fonds.models.handwriting.strip import HEIGHT, MARGIN_ABOVE, MARGIN_BELOW, MARGIN_BESIDE, Grey
 
 ROW = round(HEIGHT / (1 + MARGIN_ABOVE + MARGIN_BELOW))  # pixels in a row of the flattened table
-_ABOVE, _BESIDE = round(MARGIN_ABOVE * ROW), round(MARGIN_BESIDE * ROW)
+_ABOVE = round(MARGIN_ABOVE * ROW)
+_BESIDE = round(MARGIN_BESIDE * ROW)
 _COARSE = 5  # the warp is worked out for every fifth pixel and interpolated
 _BAND = 12  # rows of those that are warped at a time, so that the warp stays in the processor's cache
 Box = tuple[float, float, float, float]
@@ -19,7 +20,8 @@ Box = tuple[float, float, float, float]
 def flattened(scan: Grey, registration: Registration, box: Box, row: float) -> Grey:
     """The part of the form within `box`, upright and positive, at `row` pixels a row."""
     left, top, right, bottom = box
-    width, height = round((right - left) * row), round((bottom - top) * row)
+    width = round((right - left) * row)
+    height = round((bottom - top) * row)
     x, y = ((np.arange(-(-size // _COARSE) + 2) - 0.5) * _COARSE / row for size in (width, height))
     coarse = registration.locate(left + x, top + y)
     # Sample at the scan's own resolution or finer, then average down, so that no hairline is stepped over.
@@ -65,6 +67,7 @@ class Table:
         dark = (self.image < 0.86 * paper).astype(np.uint8)
         sums = cv2.integral(dark)
         tops = np.arange(len(self.bounds))[:, None] * ROW + _ABOVE + 4
-        lefts, rights = self.edges[:-1] + _BESIDE + 3, np.maximum(self.edges[1:], self.edges[:-1] + _BESIDE + 4)
+        lefts = self.edges[:-1] + _BESIDE + 3
+        rights = np.maximum(self.edges[1:], self.edges[:-1] + _BESIDE + 4)
         bottoms = tops + ROW - 7
         return sums[bottoms, rights] - sums[tops, rights] - sums[bottoms, lefts] + sums[tops, lefts] >= 6

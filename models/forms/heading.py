@@ -81,12 +81,14 @@ def read_heading(scan: Grey, registration: Registration, reader: Reader) -> dict
     found: dict[str, Reading] = {}
     boxes = registration.template.heading
     for field in sorted(boxes, key=lambda field: field != "state"):
-        looks, holds = _looks(scan, registration, boxes[field], reader), str(field)
+        looks = _looks(scan, registration, boxes[field], reader)
+        holds = str(field)
         if field == "county" and "state" in found and found["state"].confidence > 0.8:
             state = variants("place", fold(found["state"].text))[0]
             holds = f"county/{state}" if state in counties() else holds
         if field in ("district", "sheet"):
-            looks, holds = [*map(_as_digits, looks)], "sheet" if field == "sheet" else "text"
+            looks = [*map(_as_digits, looks)]
+            holds = "sheet" if field == "sheet" else "text"
         found[field] = _agreed(
             [_read_township(f) if field == "township" else read_values([f], holds)[0] for f in looks]
         )

@@ -66,7 +66,8 @@ def _longest_run(good: NDArray[np.bool_]) -> range:
 
 def _trimmed(y: Positions, x: Positions, ink: Floats) -> Positions:
     """Drop what only looks like rows at either end: bands of headings and of column numbers."""
-    pitch, edges = round(np.median(np.diff(y))), x.astype(int)
+    pitch = round(np.median(np.diff(y)))
+    edges = x.astype(int)
     wide = [(left, right) for left, right in pairwise(edges) if right - left > 2 * pitch]
     bands = [ink[round(top) + pitch // 5 : round(bottom) - pitch // 5 + 1] for top, bottom in pairwise(y)]
     ruled = [np.median(cv2.dilate(np.median(band, 0)[None], np.ones((1, 3)))[0, edges]) for band in bands]
@@ -116,7 +117,8 @@ def _propose(ruling: Ruling, rows: int | None) -> Grid | None:
     reach = np.array(_reach(view, y), np.float64)
     if len(y := _row_lines(view.seen(False, reach))) <= _MIN_ROWS:
         return None
-    pitch, seen = np.median(np.diff(y)), view.seen(True, y)
+    pitch = np.median(np.diff(y))
+    seen = view.seen(True, y)
     chosen = (seen.positions > reach[0]) & (seen.positions < reach[1]) & (seen.clarity > _FAINT)
     x = _distinct(seen.positions[chosen], seen.clarity[chosen], pitch)
     if not 3 < len(x) <= MAX_COLUMNS:

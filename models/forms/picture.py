@@ -20,8 +20,12 @@ def _label(image: NDArray[np.uint8], text: str, at: tuple[int, int], colour: tup
 
 def draw_template(scan: Grey, registration: Registration) -> NDArray[np.uint8]:
     """A BGR image. Scales along its top and left are in the template's own units."""
-    template, lines = registration.template, level_lines(registration.template)
-    left, top, right, bottom = -3, int(lines[0]) - 10, int(template.edges[-1]) + 3, int(lines[-1]) + 2
+    template = registration.template
+    lines = level_lines(registration.template)
+    left = -3
+    top = int(lines[0]) - 10
+    right = int(template.edges[-1]) + 3
+    bottom = int(lines[-1]) + 2
     image = cv2.cvtColor(flattened(scan, registration, (left, top, right, bottom), _ROW), cv2.COLOR_GRAY2BGR)
 
     def at(x: float, y: float) -> tuple[int, int]:

@@ -42,7 +42,8 @@ class View:
         return Seen.of(np.ascontiguousarray(profile[::-1] if reverse else profile))
 
     def locate(self, x: Positions, y: Positions) -> Floats:
-        across, down = self._unturned(x, True)[None, :], self._unturned(y, False)[:, None]
+        across = self._unturned(x, True)[None, :]
+        down = self._unturned(y, False)[:, None]
         return self.ruling.locate(*((down, across) if self.turns % 2 else (across, down)))
 
 

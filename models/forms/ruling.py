@@ -77,7 +77,8 @@ def _skew(ink: Floats) -> float:
     small = cv2.resize(ink, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     y, x = np.nonzero(small > np.percentile(small[::3, ::3], 88))
     chosen = np.random.default_rng(0).integers(len(x), size=15000) if len(x) else x
-    x, y = x[chosen].astype(np.float32), y[chosen].astype(np.float32)
+    x = x[chosen].astype(np.float32)
+    y = y[chosen].astype(np.float32)
 
     def sharpness(degrees: float) -> float:
         slope = np.float32(np.tan(np.radians(degrees)))

@@ -26,7 +26,8 @@ def within(pixels: Grey, size: int) -> Grey:
 
 
 def tiled(pixels: Grey) -> bytes:
-    pixels, packed = within(pixels, _SIZE), io.BytesIO()
+    pixels = within(pixels, _SIZE)
+    packed = io.BytesIO()
     with ZipFile(packed, "w") as tiles:
         tiles.comment = b"%d %d" % pixels.shape
         tiles.writestr(ZipInfo("thumbnail.jpg"), jpeg(within(pixels, THUMBNAIL)))

@@ -51,11 +51,15 @@ def pack(frames: Frames, fits: Scores, least: float) -> Bytes:
         first, bar = size, min(least, frames[t].max())
         for character in range(CLASSES):
             if frames[t, character] >= bar:
-                packed[size], packed[size + 1] = character, max(0, round(-32 * np.log(frames[t, character])))
+                packed[size] = character
+                packed[size + 1] = max(0, round(-32 * np.log(frames[t, character])))
                 size += 2
         if fits[t] > 0:
             level = min(0xFFFF, max(0, round(1024 * (np.log(fits[t]) + 8))))
-            packed[size], packed[size + 1], packed[size + 2], packed[size + 3] = FIT, level >> 8, FINE_FIT, level & 0xFF
+            packed[size] = FIT
+            packed[size + 1] = level >> 8
+            packed[size + 2] = FINE_FIT
+            packed[size + 3] = level & 0xFF
             size += 4
         blank = size == first + 2 and packed[first] == BLANK
         packed[first] |= NEW_FRAME
@@ -74,7 +78,8 @@ def _forward(
     data: Bytes, offsets: NDArray[np.int64], letters: Bytes, gaps: Scores, last: bool, unfinished: bool
 ) -> Scores:
     """CTC's forward sum, in two rows: with any words before the pattern, and with none."""
-    size, scores = len(letters), np.empty((2, len(offsets) - 1))
+    size = len(letters)
+    scores = np.empty((2, len(offsets) - 1))
     shown = np.arange(64).astype(np.uint8)  # where each class's probability goes: marks count as gaps
     shown[FIRST_MARK:] = SPACE
     p = np.zeros(64)
@@ -103,19 +108,22 @@ def _forward(
                 if at >= end or data[at] >= NEW_FRAME:
                     break
             blank, gap, k = max(p[BLANK], FLOOR), p[SPACE], size - 1
-            going_on, ending = blank + gap if last else 1.0, 1.0 if unfinished else gap
+            going_on = blank + gap if last else 1.0
+            ending = 1.0 if unfinished else gap
             done = done * going_on + (on[k, 0] + after[k, 0]) * ending
             done_leading = done_leading * going_on + (on[k, 1] + after[k, 1]) * ending
             for row in range(2):
                 on[k, row] *= not unfinished
                 after[k, row] = (after[k, row] * (not unfinished) + on[k, row]) * blank
             for k in range(size - 1, 0, -1):
-                seen, waiting = max(p[letters[k]], FLOOR) * crossing, (blank + gap * gaps[k - 1]) * crossing
+                seen = max(p[letters[k]], FLOOR) * crossing
+                waiting = (blank + gap * gaps[k - 1]) * crossing
                 for row in range(2):
                     showing, past = on[k - 1, row], after[k - 1, row]
                     on[k, row] = (on[k, row] + past + showing * fresh[k]) * seen
                     after[k - 1, row] = (past + showing) * waiting
-            seen, entering = max(p[letters[0]], FLOOR), 1.0 if unfinished else rivalry
+            seen = max(p[letters[0]], FLOOR)
+            entering = 1.0 if unfinished else rivalry
             on[0, 0] = (on[0, 0] * crossing + ready * entering) * seen
             on[0, 1] = (on[0, 1] * crossing + leading * entering) * seen
             ready, leading = ready * blank + gap, leading * (blank + gap)

@@ -39,7 +39,8 @@ def _build(spelled: Bytes, entries: Numbers, weights: Scores) -> Trie:
     """Each node's letter, its depth, the node after its subtree, its entry or -1, and its subtree's top weight."""
     most = np.count_nonzero(spelled)
     depths, skips, ends = np.full((3, most), -1, np.int32)
-    letters, heaviest = np.zeros(most, np.uint8), np.zeros(most)
+    letters = np.zeros(most, np.uint8)
+    heaviest = np.zeros(most)
     count = _fill((letters, depths, skips, ends, heaviest), spelled, entries, weights, np.zeros(LONGEST, np.int32))
     return letters[:count], depths[:count], skips[:count], ends[:count], heaviest[:count]
 
@@ -50,9 +51,12 @@ def _search(trie: Trie, weights: Scores, frames: Frames, bar: float, best: Score
     letters, depths, skips, ends, heaviest = trie
     length = len(frames)
     # For each length of prefix and each frame: the prefix is spelled and over; or it is over or still showing.
-    reached, totals = np.zeros((LONGEST + 1, 2, length + 1)), np.zeros(LONGEST + 1)
-    spelled, silent = np.zeros(LONGEST + 1, np.uint8), np.zeros(length)
-    by_class, tops = np.empty((FIRST_MARK, length)), np.zeros(FIRST_MARK)
+    reached = np.zeros((LONGEST + 1, 2, length + 1))
+    totals = np.zeros(LONGEST + 1)
+    spelled = np.zeros(LONGEST + 1, np.uint8)
+    silent = np.zeros(length)
+    by_class = np.empty((FIRST_MARK, length))
+    tops = np.zeros(FIRST_MARK)
     reached[0, :, 0] = 1
     for t in range(length):
         silent[t] = frames[t, BLANK] + frames[t, SPACE]
@@ -64,8 +68,12 @@ def _search(trie: Trie, weights: Scores, frames: Frames, bar: float, best: Score
         totals[0] += reached[0, 0, t]
     node = 0
     while node < len(letters):
-        letter, depth, begun = np.uint64(letters[node]), np.uint64(depths[node]), 0.0
-        above, least, weight = depth - np.uint64(1), bar * _NEGLIGIBLE, heaviest[node]
+        letter = np.uint64(letters[node])
+        depth = np.uint64(depths[node])
+        begun = 0.0
+        above = depth - np.uint64(1)
+        least = bar * _NEGLIGIBLE
+        weight = heaviest[node]
         way = np.uint64(letter != spelled[above])  # a doubled letter needs a blank between
         # Most nodes are given up on this bound, or after the sum, which the processor does in parallel.
         for t in range(length if tops[letter] * totals[above] * weight >= least else 0):
@@ -95,7 +103,8 @@ class Lexicon:
     """Spellings hold letters and digits only; gaps and punctuation in the writing are passed over."""
 
     def __init__(self, weights: Mapping[str, float]) -> None:
-        self.spellings, self.weights = list(weights), np.array([*weights.values()], np.float64)
+        self.spellings = list(weights)
+        self.weights = np.array([*weights.values()], np.float64)
         raw = np.array(self.spellings, f"S{LONGEST}")
         order = np.argsort(raw).astype(np.int32)
         self._trie = _build(_CLASS_OF_BYTE[raw[order].view(np.uint8).reshape(-1, LONGEST)], order, self.weights)

@@ -19,7 +19,8 @@ PARTICLES = ("mc", "mac", "o", "van", "von", "de", "du", "la", "le", "di", "st",
 
 @cache
 def _lexicon() -> Lexicon:
-    surnames, given = frequencies("surname"), frequencies("given_name")
+    surnames = frequencies("surname")
+    given = frequencies("given_name")
     listed = dict.fromkeys([*string.ascii_lowercase, *given, *surnames])
     return Lexicon({word: priors.boost(priors.name_frequency(word), word) for word in listed})
 
@@ -31,7 +32,8 @@ def _marked(frames: Frames, wordless: Scores) -> float:
     def before_any_letter(mark: Scores, silent: Scores) -> float:
         return float(mark @ np.cumprod(np.append(1, (silent - mark)[:-1])))
 
-    leading, trailing = before_any_letter(dash + ditto, wordless), before_any_letter(ditto[::-1], wordless[::-1])
+    leading = before_any_letter(dash + ditto, wordless)
+    trailing = before_any_letter(ditto[::-1], wordless[::-1])
     return min(1, max(leading, trailing))
 
 
@@ -51,7 +53,8 @@ def _weighed(scores: Scores, pattern: Pattern, repeats: Scores) -> Scores:
 
 def name_chance(scores: Scores, pattern: Pattern, repeats: Scores) -> Scores:
     """The probability that each cell holds `pattern`, from `Packed.scores`."""
-    odds, plain = _weighed(scores, pattern, repeats), len(pattern.words) == 1 and not pattern.unfinished
+    odds = _weighed(scores, pattern, repeats)
+    plain = len(pattern.words) == 1 and not pattern.unfinished
     # Well over 1, the word was not among those that the fit sums, as John in Littlejohn. So it has them as rivals.
     return np.minimum(np.where((odds > 1.2) & plain, odds / (1 + odds), odds), CERTAIN)
 
@@ -71,7 +74,8 @@ def _square(frames: Frames, fits: Scores, starts: list[int], read: list[tuple[st
 
 def read_name(frames: Frames) -> Reading:
     _, wordless = gaps_in(frames)
-    words, fits = split(frames, _lexicon(), priors.name_weight), np.zeros(len(frames))
+    words = split(frames, _lexicon(), priors.name_weight)
+    fits = np.zeros(len(frames))
     repeats = _marked(frames, wordless)
     if not words:
         written = 1 - wordless.prod() * (1 - repeats)
@@ -79,7 +83,8 @@ def read_name(frames: Frames) -> Reading:
     comma = frames[max(0, words[0].stop - 2) : words[0].stop + 1, CHARACTERS.index(",")].sum() > 0.3
     if sum(len(word.best(priors.name_weight)[0]) > 1 for word in words) == 1 and not comma:
         # A given name with no surname is the family's too, even where the clerk drew no dash.
-        given, surname = words[0].fit(_weight(0)), words[0].fit(_weight(1))
+        given = words[0].fit(_weight(0))
+        surname = words[0].fit(_weight(1))
         repeats += (1 - repeats) * given / (given + 1.5 * surname)
     weights = [_weight(priors.SURNAMES_LATER)] * len(words)
     weights[0] = _weight(priors.SURNAMES_LATER if repeats > 0.5 else priors.SURNAMES_FIRST)

@@ -62,7 +62,8 @@ class Network(nn.Module):
         """The network of an exported reader, with its 8-bit weights as floats and its normalisation folded in."""
         import onnx
 
-        graph, network = onnx.load_from_string(model).graph, cls().eval()
+        graph = onnx.load_from_string(model).graph
+        network = cls().eval()
         stored = {item.name: torch.tensor(onnx.numpy_helper.to_array(item)).float() for item in graph.initializer}
         for node in graph.node:
             if node.op_type == "DequantizeLinear" and node.input[0] in stored:

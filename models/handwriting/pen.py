@@ -48,7 +48,8 @@ def font_from(outlines: dict[str, tuple[Points, float]]) -> Font:
         stems = (outlines[c][0] for c in "bdhklmnptu")
         return sum(float((np.bincount(((x := p @ [1, -shear]) - x.min()).astype(int) // 2) ** 2).sum()) for p in stems)
 
-    base, small = level("acemnou", 0), level("acemnou", 100)
+    base = level("acemnou", 0)
+    small = level("acemnou", 100)
     levels = [min(level("gjpqy", 0), 1.4 * base - 0.4 * small), base, small, max(level("bhklBHM", 100), 1.2 * small)]
     shear = max(np.linspace(-0.3, 1.2, 16), key=sharpness)
     unit = np.mean([outlines[c][1] for c in "aeinorstlm"])
@@ -106,7 +107,8 @@ def _mark(character: str, rng: np.random.Generator) -> Glyph:
         advance = rng.uniform(2, 8)
         points = np.column_stack([along * advance, rng.uniform(0.2, 1.3) + along * rng.normal(0, 0.2)])
     else:
-        advance, turn = rng.uniform(1.3, 2.2), along * rng.uniform(5.5, 7.2) + rng.uniform(0, 7)
+        advance = rng.uniform(1.3, 2.2)
+        turn = along * rng.uniform(5.5, 7.2) + rng.uniform(0, 7)
         arms = (along[::2] - 0.5) * rng.uniform(0.9, 1.7)
         x = np.concatenate([np.cos(turn), arms, -arms]) / 2 + 0.5
         y = np.concatenate([np.sin(turn), arms, arms]) * rng.uniform(0.6, 0.95) + 0.85
@@ -147,5 +149,6 @@ def inked(pixels: Points, shape: tuple[int, int], thickness: float, rng: np.rand
     pressure = 1 - rng.uniform(0, 0.3) * (1 + np.sin(pixels[seen] @ rng.normal(0, 0.15, 2) + rng.uniform(0, 7)))
     ink = np.zeros(shape, np.float32)
     ink[y[seen], x[seen]] = pressure
-    across, down = thickness * 0.36 * rng.uniform(0.9, 1.35), thickness * 0.36 * rng.uniform(0.7, 1.1)
+    across = thickness * 0.36 * rng.uniform(0.9, 1.35)
+    down = thickness * 0.36 * rng.uniform(0.7, 1.1)
     return np.minimum(cv2.GaussianBlur(ink, (0, 0), across, sigmaY=down) * (thickness * 1.3), 1)

@@ -47,7 +47,8 @@ def split(frames: Frames, lexicon: Lexicon, weight: Weight) -> list[Word]:
 
     def word(start: int, stop: int, rival: float) -> Word:
         """Spellings that cannot come near `rival` are not looked for."""
-        part, chances = frames[start:stop], {"": float(wordless[start:stop].prod())}
+        part = frames[start:stop]
+        chances = {"": float(wordless[start:stop].prod())}
         if seen := squeezed(best_path(part)):
             chances[seen] = chance_of(part, seen)
         bar = max(rival, Word(start, stop, chances).fit(weight))

@@ -16,7 +16,8 @@ def denoised(cell: Grey) -> NDArray[np.uint8]:
     """The writing alone, as ones: no ruled lines, no specks, no tails from the rows around."""
     ink = (ink_of(cell) > 0.4).astype(np.uint8)
     height, width = ink.shape
-    rows, columns = np.arange(height), np.arange(width)
+    rows = np.arange(height)
+    columns = np.arange(width)
     ink[(ink.mean(1) > 0.55) & ((rows < 5) | (rows > height - 9))] = 0
     ink[:, (ink.mean(0) > 0.6) & ((columns < 6) | (columns > width - 7))] = 0
     _, labels, statistics, centres = cv2.connectedComponentsWithStats(ink)
@@ -44,6 +45,7 @@ def profile_of(cell: Grey) -> Profile:
 
 
 def profile_of_text(text: str) -> Profile:
-    rng, font = np.random.default_rng(0), stroke_font()
+    rng = np.random.default_rng(0)
+    font = stroke_font()
     pixels = write(fold(text).title(), Hand(font, font, unsteadiness=0), rng) * (HEIGHT, -HEIGHT) + (4, HEIGHT + 4)
     return _profile((inked(pixels, (2 * HEIGHT, int(pixels[:, 0].max()) + 8), 2, rng) > 0.4).astype(np.uint8))

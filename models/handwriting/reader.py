@@ -28,7 +28,8 @@ def clarity(frames: Frames) -> tuple[float, float]:
     """The number of letters that the network is sure of less those that it is not, and the number that it sees."""
     sure, letters = 0.0, 0.0
     for frame in frames[:, SPACE + 1 : FIRST_MARK]:
-        sure, letters = sure + frame.max(), letters + frame.sum()
+        sure = sure + frame.max()
+        letters = letters + frame.sum()
     return 2 * sure - letters, letters
 
 
@@ -53,7 +54,8 @@ class Reader:
         if gpu := device.chosen():
             from fonds.models.handwriting.network import Network
 
-            self._network, self._strip = Network.from_onnx(model).to(gpu).read, _GPU_STRIP
+            self._network = Network.from_onnx(model).to(gpu).read
+            self._strip = _GPU_STRIP
         else:
             session, self._strip = session_of(model, threads=1), _STRIP
             self._network = lambda strip: session.run(None, {"ink": strip.ink, "inside": strip.inside})[0]

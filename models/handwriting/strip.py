@@ -28,15 +28,14 @@ def to_height(image: Grey, height: int = HEIGHT) -> Grey:
 @njit(cache=True)
 def _ink_of(grey: Grey) -> Ink:
     height, width = grey.shape
-    edge, tally = min(height // 6, width // 4), np.zeros(256, np.int64)
+    edge = min(height // 6, width // 4)
+    tally = np.zeros(256, np.int64)
     for y in range(height // 6, min(height, height * 3 // 4 + 1), 2):
         for x in range(edge, width - edge):
             tally[grey[y, x]] += 1
     below = np.cumsum(tally)
-    paper, darkest = (
-        np.searchsorted(below, below[-1] * 4 // 5, "right"),
-        np.searchsorted(below, below[-1] // 70, "right"),
-    )
+    paper = np.searchsorted(below, below[-1] * 4 // 5, "right")
+    darkest = np.searchsorted(below, below[-1] // 70, "right")
     scale = np.float32(1 / max(paper - darkest, 0.25 * paper, 1.0))  # bare paper must not be stretched into ink
     return np.minimum(np.maximum((np.float32(paper) - grey) * scale, np.float32(0)), np.float32(1.2))
 
@@ -75,7 +74,8 @@ def lay_out(cells: Sequence[Ink], frames: int = 0) -> Strip:
         spans.append(slice(start, start + frames_of(cell)))
         start += frames_of(cell) + GAP
     frames = max(frames, start)
-    ink, inside = np.zeros((HEIGHT, frames * FRAME), np.float32), np.zeros(frames, np.float32)
+    ink = np.zeros((HEIGHT, frames * FRAME), np.float32)
+    inside = np.zeros(frames, np.float32)
     for cell, span in zip(cells, spans, strict=True):
         ink[:, span.start * FRAME : span.start * FRAME + cell.shape[1]] = cell
         inside[span] = 1

@@ -23,7 +23,8 @@ from fonds.models.handwriting.frames import Frames
 from fonds.models.handwriting.lexicon import Lexicon, chance_of
 from fonds.models.handwriting.reading import LEAST_GUESS, REPEAT, Reading, capitalised
 
-_DASH, _DITTO = CHARACTERS.index(DASH), CHARACTERS.index(DITTO)
+_DASH = CHARACTERS.index(DASH)
+_DITTO = CHARACTERS.index(DITTO)
 _DITTO_WORD = "do"
 _DASH_REPEATS = ("place", "county", "residence", "language", "race")  # elsewhere a dash means "none"
 _EVER_NEW = ("age", "number", "year", "sheet", "text")  # one cell's value says nothing of the next one's
@@ -111,7 +112,8 @@ def _reading(
 def read_values(column: Sequence[Frames], holds: str) -> list[Reading]:
     """Read one sheet's cells of a column. A value that is clear in some cells helps to read the others."""
     cells = [_Cell.of(frames, holds) for frames in column]
-    weights, openness = _weights(holds), priors.openness(holds)
+    weights = _weights(holds)
+    openness = priors.openness(holds)
     written_as = {squeezed(cell.seen): cell.seen for cell in cells if squeezed(cell.seen)}
     alone = [cell.posterior(weights, openness) for cell in cells]
     counts: Counter[str] = Counter()

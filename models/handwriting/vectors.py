@@ -24,8 +24,10 @@ _DIRECTIONS = (_SIGNS + _SIGNS[BLANK] * (np.arange(FIRST_MARK) != SPACE)[:, None
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _vectors(data: Bytes, offsets: NDArray[np.int64], directions: NDArray[np.float32]) -> Vectors:
-    vectors, total = np.empty((len(offsets) - 1, DIMENSIONS), np.int8), np.empty(DIMENSIONS, np.float32)
-    state, (counts, listed) = new_state(), new_tally()
+    vectors = np.empty((len(offsets) - 1, DIMENSIONS), np.int8)
+    total = np.empty(DIMENSIONS, np.float32)
+    state = new_state()
+    (counts, listed) = new_tally()
     for cell in range(len(vectors)):
         total[:], at, end = 0, offsets[cell], offsets[cell + 1]
         while at <= end:

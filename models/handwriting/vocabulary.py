@@ -75,7 +75,8 @@ def _listed(vocabulary: str) -> Frequencies:
 
 
 def _given_names() -> Frequencies:
-    men, women = _census_names("first:male"), _census_names("first:female")
+    men = _census_names("first:male")
+    women = _census_names("first:female")
     full = {name: men.get(name, 0) + women.get(name, 0) for name in men | women}
     # The lists are of 1990, when few still went by Wm or Hattie.
     short = {name: 0.02 * full.get(groups[0][0], 0) + 0.01 for name, groups in _groups("given_name").items()}
@@ -86,7 +87,8 @@ def _township_words() -> Frequencies:
     """Townships are named after people and other places, with a few stock words."""
     named = Counter(word for county in frequencies("county") for word in county.split())
     surnames = dict(islice(frequencies("surname").items(), 20_000))
-    mixed, stock = defaultdict[str, float](float), _listed("township_words")
+    mixed = defaultdict[str, float](float)
+    stock = _listed("township_words")
     for share, listed in (
         (0.55, stock),
         (0.2, named),

@@ -83,7 +83,8 @@ class Shortlisting(Index):
         return places[order], distances[order]
 
     def nearest(self, vector: Matrix, count: int, allowed: Mask | None = None) -> Near:
-        vector, pool = vector.astype(np.float32), len(self.vectors) if allowed is None else np.count_nonzero(allowed)
+        vector = vector.astype(np.float32)
+        pool = len(self.vectors) if allowed is None else np.count_nonzero(allowed)
         if count < pool and (allowed is None or pool > _NARROW):
             found = self._candidates(vector, count, allowed)
             if len(found := found if allowed is None else found[allowed[found]]) >= count:

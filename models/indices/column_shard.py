@@ -56,7 +56,8 @@ class ColumnShard:
     @classmethod
     def _of(cls, ids: Ids, cells: pa.Table, text: TextIndex, *, names: bool) -> "ColumnShard":
         opens = np.diff(ids & ~_ROW, prepend=-1) != 0
-        sheets, (batch,) = np.cumsum(opens) - 1, cells.combine_chunks().to_batches()
+        sheets = np.cumsum(opens) - 1
+        (batch,) = cells.combine_chunks().to_batches()
         keys = (sheets << 8 | (ids & _ROW) >> 8).astype(np.uint32)
         return cls(ids[opens] & ~_ROW, keys, batch, text, _read_words(batch["reading"][: None if names else 0], sheets))
 
@@ -76,13 +77,15 @@ class ColumnShard:
     def merge(cls, parts: Sequence["ColumnShard"], kept: Mask, *, names: bool) -> "ColumnShard":
         """The parts have the same `spaces`, and at least one cell is `kept`."""
         cells = pa.concat_tables([pa.table(part.cells) for part in parts], promote_options="permissive")
-        ids, text = np.concatenate([part.ids() for part in parts]), TextIndex.merge([p.text for p in parts], kept)
+        ids = np.concatenate([part.ids() for part in parts])
+        text = TextIndex.merge([p.text for p in parts], kept)
         return cls._of(ids[kept], cells if kept.all() else cells.filter(kept), text, names=names)
 
     @classmethod
     def load(cls, path: str) -> "ColumnShard":
         saved = arrays.Mapped(path)
-        cells, text = pa.RecordBatch.from_struct_array(saved["cells"]), TextIndex.load(saved)
+        cells = pa.RecordBatch.from_struct_array(saved["cells"])
+        text = TextIndex.load(saved)
         return cls(saved["tops"].to_numpy(), saved["keys"].to_numpy(), cells, text, saved["read_words"], saved)
 
     def to_bytes(self) -> memoryview:

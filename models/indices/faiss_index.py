@@ -55,7 +55,9 @@ def _add(index: faiss.Index, vectors: Matrix, centres: Floats) -> None:
 
 class FaissIndex(Index):
     def __init__(self, index: faiss.Index, settings: IndexSettings) -> None:
-        self._index, self._settings, self._has_lists = index, settings, isinstance(index, faiss.IndexIVF)
+        self._index = index
+        self._settings = settings
+        self._has_lists = isinstance(index, faiss.IndexIVF)
         self._dtype = np.dtype(np.int8 if index.code_size == index.d else np.float32)
 
     @classmethod
@@ -98,7 +100,8 @@ class FaissIndex(Index):
         return memoryview(faiss.serialize_index(self._index))
 
     def nearest(self, vector: Matrix, count: int, allowed: Mask | None = None) -> Near:
-        total, bits = self._index.ntotal, None if allowed is None else np.packbits(allowed, bitorder="little")
+        total = self._index.ntotal
+        bits = None if allowed is None else np.packbits(allowed, bitorder="little")
         pool, selector = (total, None) if allowed is None else (np.count_nonzero(allowed), faiss.IDSelectorBitmap(bits))
         count = int(min(count, pool))
         if not count:

@@ -48,7 +48,8 @@ class _ByReferences(Shortlisting):
 
     @classmethod
     def merge(cls, parts: Sequence[Self], quantizer: Floats) -> Self:
-        vectors, postings = np.concatenate([p.vectors for p in parts]), Postings.merge([p.postings for p in parts])
+        vectors = np.concatenate([p.vectors for p in parts])
+        postings = Postings.merge([p.postings for p in parts])
         return cls(vectors, quantizer, postings, parts[0].settings)
 
     def _structure(self) -> dict[str, NDArray[Any]]:
@@ -90,7 +91,8 @@ class AmatoIndex(_ByReferences):
     """Amato and Savino's inverted file: a reference's list holds positions, and Spearman's footrule compares them."""
 
     def query(self, order: Orders) -> Query:
-        asked, positions = np.arange(len(order))[:, None], np.arange(self.listed)[::-1]
+        asked = np.arange(len(order))[:, None]
+        positions = np.arange(self.listed)[::-1]
         # A reference that a vector does not list counts as standing just past the end.
         return order, (self.listed - asked - np.abs(asked - positions)).clip(0)
 

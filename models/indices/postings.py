@@ -54,7 +54,8 @@ def _put_items(
 @njit(cache=True, inline="always")
 def _unpacked(entry: np.uint16, bits: int) -> tuple[np.uint64, np.uint64]:
     """Its gap and its weight. They are unsigned, so that Numba checks for no negative index."""
-    gap, weight = np.uint64(entry >> bits), np.uint64(entry & ((1 << bits) - 1))
+    gap = np.uint64(entry >> bits)
+    weight = np.uint64(entry & ((1 << bits) - 1))
     return gap if weight else gap << np.uint64(16 - bits), weight
 
 
@@ -99,7 +100,9 @@ def _highest(scores: Entries, count: int, stride: int) -> Places:
     bar, above = 0xFFFF, 0
     while bar > 1 and above + tally[bar] < (count if stride == 1 else 1.3 * count / stride + 16):
         bar, above = bar - 1, above + tally[bar]
-    found, size, at_bar = np.empty(len(scores) + 1, np.intp), 0, 0
+    found = np.empty(len(scores) + 1, np.intp)
+    size = 0
+    at_bar = 0
     for block in range(0, len(scores), 64):
         part, top = scores[block : block + 64], np.uint16(0)
         for n in range(len(part)):
@@ -154,7 +157,8 @@ class Postings:
         """The parts' items one after another, less those that are not `kept`."""
         firsts = np.cumsum([0, *(part.items for part in parts)])
         kept = np.ones(firsts[-1], bool) if kept is None else kept
-        items, terms = np.where(kept, np.cumsum(kept) - 1, -1), np.unique(np.concatenate([p.terms for p in parts]))
+        items = np.where(kept, np.cumsum(kept) - 1, -1)
+        terms = np.unique(np.concatenate([p.terms for p in parts]))
 
         def fill(lists: Places, out: Entries) -> None:
             for part, own in zip(parts, np.split(items, firsts[1:-1]), strict=True):
@@ -178,10 +182,8 @@ class Postings:
         """
         if len(scores) != self.items:
             raise ValueError(f"There are {self.items} items, and {len(scores)} scores.")
-        lists, table = (
-            np.searchsorted(self.terms, terms.astype(np.int32)),
-            np.zeros((len(terms), 1 << self.bits), np.uint16),
-        )
+        lists = np.searchsorted(self.terms, terms.astype(np.int32))
+        table = np.zeros((len(terms), 1 << self.bits), np.uint16)
         table[:, 1 : 1 + gains.shape[1]] = gains
         known = self.terms.take(lists, mode="clip") == terms if len(self.terms) else np.zeros(len(terms), bool)
         _add(self.starts, self.entries, self.bits, lists[known], table[known], scores, summed)

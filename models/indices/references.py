@@ -33,7 +33,8 @@ def _nearest(vectors: Matrix, references: Floats, count: int) -> NDArray[np.int6
 
 def nearest_references(vectors: Matrix, references: Floats, count: int) -> NDArray[np.int32]:
     """For each vector, the numbers of its `count` nearest references, nearest first."""
-    found, step = np.empty((len(vectors), count), np.int32), max(1, _DISTANCES // max(256, len(references)))
+    found = np.empty((len(vectors), count), np.int32)
+    step = max(1, _DISTANCES // max(256, len(references)))
     for start in range(0, len(vectors), step):
         found[start : start + step] = _nearest(vectors[start : start + step], references, count)
     return found
@@ -51,7 +52,8 @@ def _k_means(sample: Floats, centres: Floats, rng: np.random.Generator) -> Float
 
 def choose_references(sample: Matrix, count: int, choice: Choice, seed: int = 0) -> Floats:
     """`random` and `diagonal` lie in the box around `sample`. The other two give no more than `sample` has."""
-    rng, sample = np.random.default_rng(seed), sample.astype(np.float32)
+    rng = np.random.default_rng(seed)
+    sample = sample.astype(np.float32)
     if choice == "random":
         return rng.uniform(sample.min(0), sample.max(0), (count, sample.shape[1])).astype(np.float32)
     if choice == "diagonal":

@@ -45,8 +45,12 @@ def _pairs(
     data: Bytes, offsets: Places, unlisted: NDArray[np.float32], faint: float, explained: float
 ) -> tuple[Places, NDArray[np.int32], Bytes]:
     ends, most = np.empty(len(unlisted), np.intp), len(unlisted) * PAIRS  # most of that room is never touched
-    terms, weights = np.empty(most + 1, np.int32), np.empty(most, np.uint8)
-    state, (counts, listed), best, size = new_state(), new_tally(), np.zeros(PAIRS, np.uint8), 0
+    terms = np.empty(most + 1, np.int32)
+    weights = np.empty(most, np.uint8)
+    state = new_state()
+    (counts, listed) = new_tally()
+    best = np.zeros(PAIRS, np.uint8)
+    size = 0
     for cell in range(len(ends)):
         first, at, end = size, offsets[cell], offsets[cell + 1]
         while at <= end:
@@ -136,7 +140,8 @@ class TextQuery:
         """
         self.words = np.array([*map(_term, listed)], np.int32)
         self.word_gains = (_WORD_GAINS + np.log([*listed.values()])[:, None] / UNIT).clip(0).round().astype(np.uint16)
-        letters, point = alphabet.encode(word and f" {word} ").astype(np.intp), round(_STEP / 2 / UNIT)
+        letters = alphabet.encode(word and f" {word} ").astype(np.intp)
+        point = round(_STEP / 2 / UNIT)
         self.pairs, repeats = np.unique(FIRST_MARK * letters[:-1] + letters[1:], return_counts=True)
         self.pair_gains = point * np.outer(repeats, np.arange(1, _HEAVIEST + 1))
         self.shift = round(CLEAR + np.log(weight) / UNIT - point * _CERTAIN * (len(word) + 1))
@@ -144,7 +149,8 @@ class TextQuery:
     @classmethod
     def of_word(cls, word: str, *, name: bool) -> "TextQuery":
         """A clear word that is one slip away has no pairs listed, and may be the nearest that there is."""
-        cuts, letters = range(len(word) + 1), ["", *(string.digits if word.isdigit() else string.ascii_lowercase)]
+        cuts = range(len(word) + 1)
+        letters = ["", *(string.digits if word.isdigit() else string.ascii_lowercase)]
         slips = {word[:n] + letter + word[n + skipped :] for n in cuts for letter in letters for skipped in (0, 1)}
         weight = priors.name_weight(word) if name else 1
         shares = {slip: FLOOR * min(1, weight / priors.name_weight(slip) if name else 1e-3) for slip in slips if slip}

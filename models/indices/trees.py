@@ -62,7 +62,8 @@ class ClusterTreeIndex(Shortlisting):
             if lefts[-1] > 0:
                 left, right = links[node - count, :2].astype(int)
                 nodes += [(left, start, start + sizes[left]), (right, start + sizes[left], stop)]
-        spans, sums = np.array(nodes)[:, 1:], np.cumsum(np.pad(vectors[leaves], ((1, 0), (0, 0))), 0, np.float64)
+        spans = np.array(nodes)[:, 1:]
+        sums = np.cumsum(np.pad(vectors[leaves], ((1, 0), (0, 0))), 0, np.float64)
         means = ((sums[spans[:, 1]] - sums[spans[:, 0]]) / np.diff(spans).clip(1)).astype(np.float32)
         forest = {"leaves": leaves, "spans": spans, "means": means, "left": np.array(lefts), "roots": np.array([0])}
         return cls(vectors, forest, settings)
@@ -82,7 +83,8 @@ class ClusterTreeIndex(Shortlisting):
                 | {"means": own["means"], "roots": own["roots"] + nodes}
                 | {"left": np.where(own["left"] < 0, -1, own["left"] + nodes)}
             )
-            vectors, nodes = vectors + len(part.vectors), nodes + len(own["left"])
+            vectors = vectors + len(part.vectors)
+            nodes = nodes + len(own["left"])
         forest = {name: np.concatenate([each[name] for each in moved]) for name in moved[0]}
         return cls(np.concatenate([part.vectors for part in parts]), forest, parts[0].settings)
 

@@ -6,7 +6,8 @@ from functools import lru_cache
 from fonds.lake.schema import Visibility
 from fonds.pipelines.formats.shelfmarks import numbers_in
 
-YES, NO = frozenset(("yes", "y", "true", "t", "1", "x")), frozenset(("no", "n", "false", "f", "0"))
+YES = frozenset(("yes", "y", "true", "t", "1", "x"))
+NO = frozenset(("no", "n", "false", "f", "0"))
 # These name a restriction in order to deny it, or restrict only copying.
 _HARMLESS = re.compile(
     r"""\bunrestricted | \b(without|no|not|free\ (of|from))\ ((any|known|special|access|legal)\ )*restrict\w*

@@ -98,7 +98,9 @@ Reached = dict[tuple[Place, tuple[str, ...]], Visibility]  # by box and top seri
 class _Flattening:
     def __init__(self, root: Component, shared: Row) -> None:
         every = list(root.walk())
-        self.entries, self.shared, self.numbering = list[Row](), shared, Numbering(part.marks for part in every)
+        self.entries = list[Row]()
+        self.shared = shared
+        self.numbering = Numbering(part.marks for part in every)
         self.is_shelved = any(part.marks for part in every)
         self.last: Place | None = None
         self.most = most_entries(len(every))

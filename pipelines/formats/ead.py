@@ -66,7 +66,8 @@ def _date(element: Element) -> str:
         dates = element.iter("daterange", "datesingle")
         spans = ((_text(end) or end.get("standarddate") for end in (date if len(date) else [date])) for date in dates)
         return ", ".join("-".join(filter(None, span)) for span in spans)
-    text, normal = _text(element).rstrip(" ,"), element.get("normal") or ""
+    text = _text(element).rstrip(" ,")
+    normal = element.get("normal") or ""
     is_usable = normal and not re.search(r"(?<!\d)0+/|9999", normal)
     return (
         f"{text} ({normal})"
@@ -86,7 +87,8 @@ class _Reader:
 
     def _container(self, element: Element, depth: int = 0) -> Iterator[Mark]:
         """With whatever it lies in or points to, if that is described elsewhere."""
-        siblings, parents = element.getparent(), (element.get("parent") or "").split()
+        siblings = element.getparent()
+        parents = (element.get("parent") or "").split()
         for name in [*parents, *(pointer.get("target") for pointer in element.iter("ptr", "ref"))] if depth < 5 else ():
             if (other := self.by_id.get(name)) is None:
                 cause = f"a container refers to the id {name!r}, which nothing has"
@@ -95,7 +97,8 @@ class _Reader:
                 for outer in [other] if other.tag == "container" else other.iterfind("did/container"):
                     yield from self._container(outer, depth + 1)
         if text := _text(element):
-            label, is_holding = element.get("label") or "", siblings.getparent().get("otherlevel") == "physicalitem"
+            label = element.get("label") or ""
+            is_holding = siblings.getparent().get("otherlevel") == "physicalitem"
             barcodes = [*re.findall(r"[\[(](\w*\d{5,}\w*)[\])]\s*$", label), element.get("containerid")]
             barcodes += [_text(each) for each in siblings.iterfind("unitid") if _kind(each).lower() == "barcode"]
             where = (_text(each) for each in siblings.iterfind("physloc") if is_holding and not _is_internal(each))
@@ -126,7 +129,8 @@ class _Reader:
             found["unitdate"] += (_date(date) for date in element.iterfind("unitdate") if not _is_internal(date))
 
     def component(self, element: Element) -> Component:
-        part, found = Component(element.sourceline, internal=_is_internal(element)), defaultdict[str, list[str]](list)
+        part = Component(element.sourceline, internal=_is_internal(element))
+        found = defaultdict[str, list[str]](list)
         for child, hidden in _own(element):
             is_essential = child.tag in ("container", "unittitle")
             part.internal |= hidden and is_essential
@@ -141,12 +145,12 @@ class _Reader:
         def joined(name: str, between: str = ", ") -> str:
             return between.join(dict.fromkeys(filter(None, found[name])))
 
-        part.title, part.identifier = (
-            joined("unittitle").rstrip(" ,") or joined("label"),
-            next(filter(None, found["unitid"]), ""),
-        )
-        part.date, part.access = joined("unitdate") or joined("unitdatestructured"), joined("access", " ")
-        part.extent, part.location = joined("physdesc"), joined("physloc")
+        part.title = joined("unittitle").rstrip(" ,") or joined("label")
+        part.identifier = next(filter(None, found["unitid"]), "")
+        part.date = joined("unitdate") or joined("unitdatestructured")
+        part.access = joined("access", " ")
+        part.extent = joined("physdesc")
+        part.location = joined("physloc")
         part.children = list(self._children(element, hidden=False))
         return part
 

@@ -32,7 +32,8 @@ def manifest_entries(manifest: dict[str, Any], source: Source) -> list[Row]:
         )
     )
     part.notes = [*filter(None, [_text(manifest.get("summary") or manifest.get("description"))])]
-    part.urls, part.scanned = [manifest.get("id") or manifest["@id"]], {"pages": len(canvases)}
+    part.urls = [manifest.get("id") or manifest["@id"]]
+    part.scanned = {"pages": len(canvases)}
     names = (_text(canvas.get("label")) for canvas in canvases)
     part.files = [source.beside(name) for name in names if posixpath.splitext(name)[1][1:].isalnum()]
     providers = (_text(provider.get("label")) for provider in manifest.get("provider", []))

@@ -140,7 +140,9 @@ class InventoryStep:
         return UnreadableError(error.cause + advice, None, dict.fromkeys(headings))
 
     def read(self, data: bytes, source: Source, storage: Storage | None = None) -> Contents:
-        found, notes, mapping = Gathered(source), list[str](), dict[str, str | None]()
+        found = Gathered(source)
+        notes = list[str]()
+        mapping = dict[str, str | None]()
         for table in self._tables(data, found, notes):
             dialect, columns = self._columns(table)
             notes += tabular.unused(table, columns) * (dialect is BOX_LIST) + table.notes * (

@@ -61,7 +61,8 @@ def record_entries(value: Json, line: int, source: Source) -> list[Row]:
     if record.get("levelOfDescription") not in _LEVELS:
         raise ValueError(f"it is no description of records but of type {record.get('recordType')!r}")
     levels = {each.get("levelOfDescription"): each for each in [*record.get("ancestors", []), record]}
-    top, series = levels.get("recordGroup") or levels.get("collection") or record, levels.get("series", {})
+    top = levels.get("recordGroup") or levels.get("collection") or record
+    series = levels.get("series", {})
     part = Component(
         line,
         " ".join((record.get("title") or "").split()),
@@ -69,7 +70,8 @@ def record_entries(value: Json, line: int, source: Source) -> list[Row]:
         str(record.get("localIdentifier", "")),
         [*_marks(record)],
     )
-    part.access, part.more = _access(record), {"folder_naid": str(record["naId"])}
+    part.access = _access(record)
+    part.more = {"folder_naid": str(record["naId"])}
     part.notes = [
         *filter(None, [record.get("scopeAndContentNote"), *(s.get("heading") for s in record.get("subjects", []))])
     ]

@@ -83,7 +83,9 @@ def _sheet_row(registration: Registration, scan: Decoded, line: int | None) -> R
 
 
 def read_scan(data: bytes, source: Source, storage: Storage, step: SheetStep) -> Contents:
-    scan, sheet, reel = decode(data, WORKING_SIZE), sheet_id(source.hash), source.reel
+    scan = decode(data, WORKING_SIZE)
+    sheet = sheet_id(source.hash)
+    reel = source.reel
     shared = {"sheet_id": sheet, "reel": reel, "reader": PurePosixPath(step.reader).stem}
     scan_row = shared | {"hash": source.hash, "original": source.original, "width": scan.width, "height": scan.height}
     try:
@@ -99,7 +101,8 @@ def read_scan(data: bytes, source: Source, storage: Storage, step: SheetStep) ->
     cells = read_cells(scan.pixels, registration, reader)
     heading = read_heading(scan.pixels, registration, reader)
     headings = [stored(reading) | {"field": field} for field, reading in heading.items()]
-    template, cell_rows = registration.template, [_cell_row(cell, sheet, registration, scan, step) for cell in cells]
+    template = registration.template
+    cell_rows = [_cell_row(cell, sheet, registration, scan, step) for cell in cells]
     last = (row for row in cell_rows if row["row"] == template.rows)
     full = bool(rows_with_people(last, named=any(column.holds == "name" for column in template.columns)))
     sheet_row = _sheet_row(registration, scan, first_line(scan.pixels, registration, reader)) | {"full": full}

@@ -134,7 +134,9 @@ class Numbering:
 
     def __init__(self, every: Iterable[Sequence[Mark]], *, wary: bool = False) -> None:
         """If `wary`, a bare `1-3` is a range only where box 1 or 3 is named elsewhere."""
-        self._kinds, self._families, self._wary = defaultdict[str, set[str]](set), set[str](), wary
+        self._kinds = defaultdict[str, set[str]](set)
+        self._families = set[str]()
+        self._wary = wary
         for marks in set(map(tuple, every)):
             for outer, inner in _nested(marks):
                 if outer and is_boxlike(outer.kind):

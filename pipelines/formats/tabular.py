@@ -91,7 +91,8 @@ def headed(grid: Grid, column_of: ColumnOf) -> Headed | None:
 
 def _records(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
     """Stray quotation marks are forgiven within a line, but not where they would swallow the lines after it."""
-    reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True), 0
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    start = 0
     try:
         for fields in reader:
             if reader.line_num > start + 1 or (fields[-1:] and fields[-1].endswith(("\r", "\n"))):

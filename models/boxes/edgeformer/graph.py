@@ -32,7 +32,9 @@ class Graph:
     @classmethod
     def of(cls, edges: Iterable[Edge]) -> "Graph":
         edges = sorted(edges, key=lambda edge: HUBS[edge.kind])
-        nodes, categories, spans = dict[Hashable, int](), dict[tuple[Kind, Hashable], int](), dict[Kind, range]()
+        nodes = dict[Hashable, int]()
+        categories = dict[tuple[Kind, Hashable], int]()
+        spans = dict[Kind, range]()
         for edge in edges:
             number = categories.setdefault((edge.kind, edge.target), len(categories))
             spans[edge.kind] = range(spans.get(edge.kind, range(number, number)).start, len(categories))

@@ -24,7 +24,9 @@ class Network(nn.Module):
     def __init__(self, backbone: Any, nodes: int, categories: int, *, gentle: bool) -> None:
         """A `gentle` network starts out as the sentence encoder that its backbone is, all but deaf to the nodes."""
         super().__init__()
-        self.embeddings, self.layers, width = backbone.embeddings, backbone.encoder.layer, backbone.config.hidden_size
+        self.embeddings = backbone.embeddings
+        self.layers = backbone.encoder.layer
+        width = backbone.config.hidden_size
         self.mean_pooled, later = gentle, len(self.layers) - 1
         self.nodes = nn.Parameter(torch.randn(nodes, NODE_SIZE))
         self.projections = nn.Linear(NODE_SIZE, later * width)
@@ -35,7 +37,8 @@ class Network(nn.Module):
     def forward(self, tokens: Tensor, present: Tensor, ends: Tensor) -> Tensor:
         """Each edge's embedding. `ends` is the two nodes of each, and `present` is 0 where `tokens` is padding."""
         hiding = (present[:, None, None] - 1) * 1e4
-        states, nodes = self.layers[0](self.embeddings(input_ids=tokens), hiding), self.projections(self.nodes[ends])
+        states = self.layers[0](self.embeddings(input_ids=tokens), hiding)
+        nodes = self.projections(self.nodes[ends])
         for layer, gate, virtual in zip(self.layers[1:], self.gates, nodes.chunk(len(self.gates), -1), strict=True):
             attended = torch.cat([gate + torch.zeros_like(hiding[..., :2]), hiding], -1)
             states = layer(torch.cat([virtual, states], 1), attended)[:, 2:]  # they are set in front afresh each time

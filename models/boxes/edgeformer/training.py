@@ -47,16 +47,21 @@ def _macro_f1(guessed: NDArray[np.int64], right: NDArray[np.int64]) -> float:
 class Edgeformer:
     def __init__(self, graph: Graph, settings: EdgeformerSettings, seed: int = 0) -> None:
         torch.manual_seed(seed)
-        self.graph, self.settings, self.seed, self.progress = graph, settings, seed, Progress()
+        self.graph = graph
+        self.settings = settings
+        self.seed = seed
+        self.progress = Progress()
         backbone, self.tokenizer = load_backbone(settings.backbone)
-        nodes, categories = int(graph.ends.max()) + 1 + len(HUBS), int(graph.categories.max()) + 1
+        nodes = int(graph.ends.max()) + 1 + len(HUBS)
+        categories = int(graph.categories.max()) + 1
         self.network = Network(backbone, nodes, categories, gentle=settings.gentle).to(device.chosen() or "cpu")
         self.network.embeddings.requires_grad_(not settings.gentle)
         documents = np.random.default_rng(seed).permutation(np.unique(graph.ends[~graph.is_label, 0]))
         held = np.isin(
             graph.ends[:, 0], documents[: min(_MOST_VALIDATION, max(1, round(_VALIDATION * len(documents))))]
         )
-        self._validation, self._learned = np.flatnonzero(held & graph.of_kind("box")), ~held
+        self._validation = np.flatnonzero(held & graph.of_kind("box"))
+        self._learned = ~held
         self._best = self._weights()
 
     def _tokens(self, texts: Sequence[str]) -> list[list[int]]:
@@ -75,7 +80,8 @@ class Edgeformer:
     @torch.no_grad()
     def embed(self, texts: Sequence[str]) -> Floats:
         """As queries, of which no node is known."""
-        tokens, found = self._tokens(texts), np.empty((len(texts), self.network.categories.shape[1]), np.float32)
+        tokens = self._tokens(texts)
+        found = np.empty((len(texts), self.network.categories.shape[1]), np.float32)
         self.network.eval()
         for some in np.array_split(np.argsort([*map(len, tokens)]), -(-len(texts) // 32)):
             found[some] = self._forward(
@@ -151,7 +157,8 @@ class Edgeformer:
 
     def _optimiser(self) -> torch.optim.Optimizer:
         backbone = {p for part in (self.network.embeddings, self.network.layers) for p in part.parameters()}
-        trained, rate = [p for p in self.network.parameters() if p.requires_grad], self.settings.learning_rate
+        trained = [p for p in self.network.parameters() if p.requires_grad]
+        rate = self.settings.learning_rate
         fresh: dict[str, Any] = {
             "params": [p for p in trained if p not in backbone],
             "lr": max(rate, 3e-3 * self.settings.gentle),
@@ -180,7 +187,8 @@ class Edgeformer:
         self, seconds: float, checkpoint: bytes | None = None, save: Callable[[bytes], None] | None = None
     ) -> Progress:
         """Leaves the network at its best epoch. `save` is given a checkpoint after each epoch."""
-        deadline, optimiser = time.monotonic() + seconds, self._optimiser()
+        deadline = time.monotonic() + seconds
+        optimiser = self._optimiser()
         if checkpoint:
             saved = torch.load(io.BytesIO(checkpoint), weights_only=True)
             self.progress, self._best = Progress(**saved["progress"]), saved["best"]

@@ -32,8 +32,10 @@ def adapted(model: bytes, corrected: Sequence[Example], others: Sequence[Grey], 
     """On `others`, which have no texts, the reader is held to what it said before."""
     torch.manual_seed(0)
     torch.set_num_threads(1)  # steps this small gain nothing from more, and crawl if a core is busy
-    network, rng = Network.from_onnx(model), np.random.default_rng(0)
-    before, optimiser = deepcopy(network), torch.optim.Adam(network.parameters(), _RATE)
+    network = Network.from_onnx(model)
+    rng = np.random.default_rng(0)
+    before = deepcopy(network)
+    optimiser = torch.optim.Adam(network.parameters(), _RATE)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, total_steps=max(steps, 20), pct_start=0.1)
 
     def distorted(cell: Example) -> Ink:
@@ -44,7 +46,8 @@ def adapted(model: bytes, corrected: Sequence[Example], others: Sequence[Grey], 
 
     for _ in range(steps):
         cells = [corrected[n] for n in rng.integers(len(corrected), size=_CELLS)]
-        taught, held = lay_out([*map(distorted, cells)]), lay_out(unjudged())
+        taught = lay_out([*map(distorted, cells)])
+        held = lay_out(unjudged())
         drift = torch.nn.functional.kl_div(
             network.scores(held), torch.from_numpy(before.read(held)), reduction="batchmean", log_target=True
         )

@@ -21,14 +21,17 @@ Source = Callable[[float], tuple[Ink, str]]  # given the strength of distortion
 
 class Batches:
     def __init__(self, corpus: Corpus, fonts: Sequence[Font], rng: np.random.Generator) -> None:
-        self.lines, self.rng, self.synthesiser = corpus.lines, rng, Synthesiser(fonts, rng)
+        self.lines = corpus.lines
+        self.rng = rng
+        self.synthesiser = Synthesiser(fonts, rng)
         self.cells: Source = self.source_of(corpus.cells)
         self.self_labelled: Source | None = None
         self.spliced: Source | None = None
 
     def source_of(self, cells: Sequence[Example]) -> Source:
         """A few texts make up most real cells, so the rare ones are drawn more often."""
-        repeats, common = Counter((cell.page, cell.text) for cell in cells), Counter(cell.text for cell in cells)
+        repeats = Counter((cell.page, cell.text) for cell in cells)
+        common = Counter(cell.text for cell in cells)
         reach = np.cumsum([repeats[cell.page, cell.text] ** -0.4 * common[cell.text] ** -0.12 for cell in cells])
 
         def draw(strength: float) -> tuple[Ink, str]:

@@ -16,9 +16,11 @@ def warped(ink: Ink, strength: float, letters: int, rng: np.random.Generator) ->
     # CTC needs a frame for each letter, and a blank between doubled ones.
     least = (1.25 * letters + 1) * FRAME * height / HEIGHT
     new = round(max(least, width * np.exp(rng.normal(-0.08, 0.17) * strength)))
-    x, y = np.arange(new, dtype=np.float32) * (width / new), np.arange(height, dtype=np.float32)[:, None] - height / 2
+    x = np.arange(new, dtype=np.float32) * (width / new)
+    y = np.arange(height, dtype=np.float32)[:, None] - height / 2
     shear, zoom, lift = (rng.normal(0, (0.2 * min(1, width / height / 3), 0.08, 2.2)) * strength).tolist()
-    wobble, step = strength * rng.uniform(0.3, 1.9), int(rng.integers(12, 28))
+    wobble = strength * rng.uniform(0.3, 1.9)
+    step = int(rng.integers(12, 28))
     across = x + shear * y + wobble * _smooth_noise((height, new), step, rng)
     down = y * (1 + zoom) + (height / 2 + lift) + wobble * _smooth_noise((height, new), step, rng)
     return cv2.remap(ink, across, down, cv2.INTER_LINEAR)
@@ -26,7 +28,8 @@ def warped(ink: Ink, strength: float, letters: int, rng: np.random.Generator) ->
 
 def repenned(ink: Ink, rng: np.random.Generator) -> Ink:
     """Thicken or thin the strokes."""
-    chance, kernel = rng.random(), np.ones(rng.integers(2, 4, 2), np.uint8)
+    chance = rng.random()
+    kernel = np.ones(rng.integers(2, 4, 2), np.uint8)
     if chance < 0.5:
         return ink
     other = cv2.dilate(ink, kernel) if chance < 0.82 else cv2.erode(ink, kernel[:2, :2])

@@ -35,7 +35,8 @@ def export(network: Network, samples: Sequence[Strip]) -> bytes:
     example = torch.from_numpy(samples[0].ink), torch.from_numpy(samples[0].inside)
     axes = {"ink": {3: "width"}, "inside": {3: "frames"}}
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
-        exact, small = Path(scratch, "exact.onnx"), Path(scratch, "small.onnx")
+        exact = Path(scratch, "exact.onnx")
+        small = Path(scratch, "small.onnx")
         frozen = deepcopy(network).cpu().eval()
         second = cast(torch.nn.Sequential, frozen.strokes[1])
         second[2], second[3] = second[3], second[2]  # the same result, in the order that ONNX Runtime can fuse

@@ -44,7 +44,8 @@ def _school_glyph(form: str) -> Glyph:
 def load_fonts(folder: Path) -> list[Font]:
     """Each font as it is, and again with the capitals and figures of a school hand."""
     paths = sorted(path for path in folder.glob("*") if path.suffix.lower() in (".woff", ".ttf", ".otf"))
-    fonts, rng = [stroke_font("cursive"), stroke_font("futural"), *map(_thinned, paths)], np.random.default_rng(0)
+    fonts = [stroke_font("cursive"), stroke_font("futural"), *map(_thinned, paths)]
+    rng = np.random.default_rng(0)
     forms = tomllib.loads(Path(__file__).with_name("school_hand.toml").read_text(encoding="utf-8"))
     school = {character: [*map(_school_glyph, listed)] for character, listed in forms.items()}
     return fonts + [

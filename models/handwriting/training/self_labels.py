@@ -23,7 +23,8 @@ def _label(reading: Reading, holds: str) -> str | None:
     if holds != "name":
         return fold(reading.text)
     # A reading tidies a name's punctuation. The label must have only what is on the page.
-    seen, name = best_path(reading.frames), words(reading.text)
+    seen = best_path(reading.frames)
+    name = words(reading.text)
     mark = seen[:1] if seen[:1] in (DASH, DITTO) else ""
     return " ".join([mark, "".join(name[:1]) + "," * ("," in seen and not mark), *name[1:]]).strip()
 

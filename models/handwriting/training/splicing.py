@@ -85,9 +85,12 @@ class Splicer:
         for cell in cells:
             if len(cell.text) >= _SHORTEST_TEXT:
                 by_page[cell.page].append(cell)
-        self.rng, self.hands, self.everyone = rng, list[tuple[float, Pieces]](), defaultdict[str, list[Ink]](list)
+        self.rng = rng
+        self.hands = list[tuple[float, Pieces]]()
+        self.everyone = defaultdict[str, list[Ink]](list)
         for page in by_page.values():
-            inks, pieces = [ink_of(cell.image) for cell in page], defaultdict[str, list[Ink]](list)
+            inks = [ink_of(cell.image) for cell in page]
+            pieces = defaultdict[str, list[Ink]](list)
             slant = _slant(inks)
             for cell, ink in zip(page, inks, strict=True):
                 middles, fit = places(scores(cell.image), cell.text)

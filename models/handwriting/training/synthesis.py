@@ -70,7 +70,9 @@ class Synthesiser:
         rng, found = self.rng, []
         for side in np.flatnonzero(rng.random(4) < (0.6, 0.6, 0.35, 0.35)):
             points = self.earlier[rng.integers(len(self.earlier))]
-            length, lift, over = points[:, 0].max(), rng.uniform(-0.03, 0.2), rng.normal(0, 0.09)
+            length = points[:, 0].max()
+            lift = rng.uniform(-0.03, 0.2)
+            over = rng.normal(0, 0.09)
             along = (width - length) * rng.random()
             found.append(
                 points + [(along, 1 + lift), (along, lift - 1), (over - length, lift), (width - over, lift)][side]
@@ -87,13 +89,15 @@ class Synthesiser:
         """Add a form's lines: solid or dotted, faint or heavy."""
         rng, lines = self.rng, np.zeros_like(ink)
         for level in (TOP, BOTTOM):
-            y, thick = max(0, round(level + rng.normal(-1, 1.2))), rng.integers(1, 4)
+            y = max(0, round(level + rng.normal(-1, 1.2)))
+            thick = rng.integers(1, 4)
             lines[y : y + thick] = rng.uniform(0.15, 1)
         if rng.random() < 0.45:
             period = rng.uniform(4, 11)
             lines *= np.arange(ink.shape[1]) % period < period * rng.uniform(0.45, 0.8)
         for edge in (margin, ink.shape[1] - margin):
-            x, thick = max(0, round(edge + rng.normal(-1, 1.5))), rng.integers(1, 6)
+            x = max(0, round(edge + rng.normal(-1, 1.5)))
+            thick = rng.integers(1, 6)
             lines[:, x : x + thick] = rng.uniform(0.3, 1) * (rng.random() < 0.93)
         if rng.random() < 0.04:  # a checker's stroke down a whole column
             top, foot = rng.integers(ink.shape[1], size=2).tolist()

@@ -52,7 +52,8 @@ def _letter(rng: np.random.Generator) -> str:
 
 def invent_name(rng: np.random.Generator, power: float = _FLATTENED) -> str:
     """Names are drawn by their frequency raised to `power`."""
-    surname, given = _draw("surname", rng, power).title(), _draw("given_name", rng, power).title()
+    surname = _draw("surname", rng, power).title()
+    given = _draw("given_name", rng, power).title()
     if surname.startswith("Mc"):
         surname = "Mc" + " " * rng.integers(2) + surname[2:].title()
     chance = rng.random(4)

@@ -31,9 +31,11 @@ _SAVE_EVERY = 250
 
 
 def reading_loss(scores: Tensor, strip: Strip, texts: list[str]) -> Tensor:
-    lengths, letters = [span.stop - span.start for span in strip.spans], [len(text) for text in texts]
+    lengths = [span.stop - span.start for span in strip.spans]
+    letters = [len(text) for text in texts]
     frames = torch.tensor([span.start for span in strip.spans]) + torch.arange(max(lengths))[:, None]
-    cells, targets = scores[frames.clamp(max=len(scores) - 1)], torch.from_numpy(encode("".join(texts))).long()
+    cells = scores[frames.clamp(max=len(scores) - 1)]
+    targets = torch.from_numpy(encode("".join(texts))).long()
     losses = torch.nn.CTCLoss(reduction="none", zero_infinity=True)(cells, targets, lengths, letters)
     # A letter of a short cell counts for more than one of a long line: it is all that the cell says.
     return (losses * (torch.tensor(letters, device=scores.device) + 2.0) ** -0.3).sum() / 300
@@ -55,7 +57,10 @@ def character_errors(network: Network, cells: Sequence[Example]) -> float:
 class Trainer:
     def __init__(self, data: Path, checkpoint: Path, steps: int) -> None:
         torch.manual_seed(0)
-        self.checkpoint, self.steps, self.done, self.corpus = checkpoint, steps, 0, Corpus.load(data)
+        self.checkpoint = checkpoint
+        self.steps = steps
+        self.done = 0
+        self.corpus = Corpus.load(data)
         self.network = Network().to("cuda" if torch.cuda.is_available() else "cpu", memory_format=torch.channels_last)  # type: ignore[call-overload]
         matrices: list[Tensor] = []
         others: list[Tensor] = []
@@ -93,7 +98,8 @@ class Trainer:
         with ThreadPoolExecutor(1) as drawing:  # the next batch is drawn while this one is learned
             coming, losses = drawing.submit(self._batch, self.done + 1), []
             while self.done < last:
-                batch, coming = coming.result(), drawing.submit(self._batch, self.done + 2)
+                batch = coming.result()
+                coming = drawing.submit(self._batch, self.done + 2)
                 losses.append(self._learn(*batch))
                 if self.done % _SAVE_EVERY == 0 or self.done == last:
                     self._save(float(np.mean(losses[-_SAVE_EVERY:])))

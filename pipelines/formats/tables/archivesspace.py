@@ -73,14 +73,16 @@ def _component(line: Line, found: Gathered) -> Component:
 
     part = Component(line.number, values.get("folder_label", ""), identifier=values.get("folder_code", ""))
     part.date = values.get("folder_date") or "/".join(values[end] for end in ("begin", "end") if end in values)
-    part.marks, part.internal = list(_marks(line, found)), found.is_internal(line)
+    part.marks = list(_marks(line, found))
+    part.internal = found.is_internal(line)
     part.extent = " ".join(values[name] for name in ("number", "extent") if name in values).replace("_", " ")
     part.people = [values[agent] for agent in _AGENTS if agent in values]
     texts = {name: values.get(name, "") for name in (*_NOTES, "url")}
     texts |= {"accessrestrict": values.get("restricted", ""), "physloc": values.get("location", "")}
     shown = {name: text * is_shown(name) for name, text in texts.items()}
     part.staff_notes = [text for name, text in texts.items() if text and not shown[name]]
-    part.notes, part.urls = [shown[name] for name in _NOTES if shown[name]], [shown["url"]] * bool(shown["url"])
+    part.notes = [shown[name] for name in _NOTES if shown[name]]
+    part.urls = [shown["url"]] * bool(shown["url"])
     part.access, part.location = shown["accessrestrict"], shown["physloc"]
     part.closed = (
         values.get("restrictions_flag", "no").lower() not in NO or restricts(texts["accessrestrict"]) != "public"
@@ -89,10 +91,8 @@ def _component(line: Line, found: Gathered) -> Component:
 
 
 def _read(lines: Iterable[Line], found: Gathered) -> None:
-    trees, names = (
-        defaultdict[str, list[tuple[int, Component]]](lambda: [(0, Component(0))]),
-        dict[str, dict[str, str]](),
-    )
+    trees = defaultdict[str, list[tuple[int, Component]]](lambda: [(0, Component(0))])
+    names = dict[str, dict[str, str]]()
     key = ""
     for line in lines:
         values = line.values
@@ -109,7 +109,8 @@ def _read(lines: Iterable[Line], found: Gathered) -> None:
         except BadInputError as error:
             found.reject(line.number, str(error))
             # What lies under it must not become public for the lack of it.
-            part, depth = Component(-1, internal=True), depth if depth.isdecimal() else "1"
+            part = Component(-1, internal=True)
+            depth = depth if depth.isdecimal() else "1"
         path = trees[key]
         path[1:] = [(level, above) for level, above in path[1:] if level < int(depth)]
         part.internal |= path[-1][1].internal

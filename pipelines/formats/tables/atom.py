@@ -50,14 +50,17 @@ def _component(line: Line, found: Gathered) -> Component:
         )
     part.notes, part.urls = ([values[column]] if column in values else [] for column in ("folder_note", "url"))
     part.files = [found.source.beside(values["file"])] if "file" in values else []
-    part.people, part.internal = [*filter(None, _listed(values, "people"))], found.is_internal(line)
-    part.access, part.extent = values.get("restricted", ""), values.get("extent", "")
+    part.people = [*filter(None, _listed(values, "people"))]
+    part.internal = found.is_internal(line)
+    part.access = values.get("restricted", "")
+    part.extent = values.get("extent", "")
     return part
 
 
 def _read_descriptions(lines: Iterable[Line], found: Gathered) -> None:
     """AtoM wants a parent before its children. A row that repeats an id is a translation of it."""
-    parts, roots = dict[str, Component](), list[tuple[Component, Row]]()
+    parts = dict[str, Component]()
+    roots = list[tuple[Component, Row]]()
     for line in lines:
         values = line.values
         if line.fault or ("parent" in values and values["parent"] not in parts):

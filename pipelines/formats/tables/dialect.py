@@ -47,7 +47,8 @@ class Gathered:
     def problems(self) -> Iterator[Problem]:
         yield from self.rejected
         if count := len(self._unflagged):
-            (place, heading), rows = self._unflagged[0], "1 row is" if count == 1 else f"{count:,} rows are"
+            (place, heading) = self._unflagged[0]
+            rows = "1 row is" if count == 1 else f"{count:,} rows are"
             advice = f'write TRUE there, or ingest with --map "{heading}=publish_or_blank"'
             cause = (
                 f"{rows} internal, and hidden from public searches, because {heading} is blank. To publish, {advice}"
