@@ -1,13 +1,16 @@
 """What the benchmarks share."""
 
+import gc
 import json
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+import timeit
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from statistics import median
 
 import psutil
 
@@ -27,6 +30,10 @@ def timed(figures: dict[str, float], name: str) -> Iterator[None]:
     start = time.perf_counter()
     yield
     figures[name] = time.perf_counter() - start
+
+
+def median_ms(action: Callable[[], object], rounds: int) -> float:
+    return 1000 * median(timeit.repeat(action, "gc.enable()", number=1, repeat=rounds, globals={"gc": gc}))
 
 
 def run(*arguments: object) -> None:

@@ -10,6 +10,7 @@ from benchmarks.common import report, run, timed, worker_peak
 from fonds.demo.archive import invent
 from fonds.lake.release import FORMAT_VERSION
 
+SIZES = (1, 10, 1000)
 _TOGETHER = 100  # copies in one collection and on one reel
 
 

@@ -18,8 +18,9 @@ def line_progress(every: float = 10) -> Progress:
 
     def report(doing: str, done: int, total: int) -> None:
         if time.monotonic() - last.get(doing, -every) >= every:
+            line = f"{doing}: {done:,} of {total:,}" if doing in last else f"{doing}…"
             last[doing] = time.monotonic()
-            print(f"{doing}: {done:,} of {total:,}", file=sys.stderr, flush=True)
+            print(line, file=sys.stderr, flush=True)
 
     return report
 

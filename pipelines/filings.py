@@ -13,6 +13,7 @@ from fonds.lake.schema import BETWEEN_FILES, RELEASED, strictest
 from fonds.lake.snapshot import Row
 from fonds.pipelines.formats.shelfmarks import NOWHERE, Numbering, marks_in
 from fonds.pipelines.formats.tabular import heading_key
+from fonds.pipelines.records import MAY_RESTRICT
 
 # Folders that only sort a document's files by their kind.
 _BY_KIND = re.compile(r"(/(alto|hocr|ocr|page|xml|jpe?g|p?tiff?|jp2|png|pdf|images?|masters?|access))+$", re.IGNORECASE)
@@ -75,15 +76,21 @@ class _Filer:
         columns = ["file", "collection", "call_number"]
         for row in draft.read("entries", columns).group_by(columns).aggregate([]).to_pylist() if self.scans else ():
             self.described[posixpath.dirname(row["file"])].add(row["collection"])
-            for name in filter(
-                None, (row["collection"], row["call_number"], posixpath.splitext(posixpath.basename(row["file"]))[0])
-            ):
+            stem = posixpath.splitext(posixpath.basename(row["file"]))[0]
+            for name in filter(None, (row["collection"], row["call_number"], stem)):
                 self.names[heading_key(name)].add(row["collection"])
-        self.listed = (
-            draft.rows("entries", ["file", "collection", "document_file"], pc.field("document_file").is_valid())
-            if self.scans
-            else []
-        )
+        naming = pc.field("document_file").is_valid()
+        self.listed = draft.rows("entries", ["file", "collection", "document_file"], naming) if self.scans else []
+        unread = draft.distinct("problems", "file", pc.ends_with(pc.field("cause"), MAY_RESTRICT))
+        self.doubted = set(map(posixpath.dirname, unread))
+
+    def is_in_doubt(self, file: str) -> bool:
+        """Whether the nearest description above it could not be read, and seems to restrict."""
+        above = _split(file)[0]
+        for folder in ("/".join(above[:depth]) for depth in range(len(above), max(0, len(above) - 4), -1)):
+            if folder in self.doubted or folder in self.described:
+                return folder in self.doubted
+        return False
 
     def collection(self, scan: Row) -> str:
         """That which is given, or that a folder on its path is named for or has the only description of.
@@ -140,12 +147,17 @@ class _Filer:
         collections = [self.collection(scan) for scan, _ in self.scans]
         listings = self._listings(collections)
         for number, (scan, text) in enumerate(self.scans):
-            row = dict.fromkeys(RELEASED["filings"].names) | {"file": scan["file"], "transcript": text and text["hash"]}
+            row: Row = dict.fromkeys(RELEASED["filings"].names) | {
+                "file": scan["file"],
+                "transcript": text and text["hash"],
+            }
             row["visibility"] = strictest(scan["visibility"], (text or scan)["visibility"])
             row |= {} if scan is text else {"hash": scan["hash"], "original": scan["original"]}
             for collection, name in sorted(listings.get(number, ())):
                 yield row | {"collection": collection, "listed_as": name}
             if number not in listings:
+                if self.doubted and self.is_in_doubt(scan["file"]):
+                    row["visibility"] = strictest(row["visibility"], "restricted")
                 yield row | {"collection": collections[number]} | _place(scan["file"])
 
 

@@ -8,10 +8,13 @@ from dataclasses import replace
 import pyarrow.compute as pc
 
 from fonds.lake.draft import Draft
+from fonds.lake.parts import write_part
 from fonds.lake.release import current_release
 from fonds.lake.snapshot import Snapshot, among
 from fonds.lake.storage import Storage
+from fonds.paths import folder_of
 from fonds.pipelines import ocr
+from fonds.pipelines.catalogue import refresh_collections
 from fonds.pipelines.cluster import Cluster
 from fonds.pipelines.discovery import listed
 from fonds.pipelines.gathering import Gathering
@@ -19,11 +22,12 @@ from fonds.pipelines.ledger import UNREAD, Ledger, amended, differences, is_gone
 from fonds.pipelines.options import Options
 from fonds.pipelines.overrides import keep_out
 from fonds.pipelines.problems import load_problems, save_problems, still_standing, unmatched_corrections
-from fonds.pipelines.records import Problem, Report
+from fonds.pipelines.records import MAY_RESTRICT, Problem, Report
 from fonds.pipelines.refresh import Stale, is_outdated
 from fonds.pipelines.replacing import replace_rows, withhold_named_scans
 from fonds.pipelines.runs import running
 from fonds.pipelines.staging import Staged, Stager
+from fonds.pipelines.summaries import summaries_of
 from fonds.progress import Progress
 from fonds.settings import Settings
 
@@ -53,12 +57,20 @@ class _Change:
             self.fresh or times or differences(self.before, self.after) or set(self.old) != {*self.standing, *self.new}
         )
 
+    def _save_problems(self) -> None:
+        stager = self.gathering.stager
+        everything = list(dict.fromkeys(self.standing + self.new))
+        save_problems(stager.draft, everything, self.after or stager.ledger, stager.options.visibility or "public")
+
     def attach(self, before: Ledger, after: Ledger) -> Stale:
         draft, options = self.gathering.stager.draft, self.gathering.stager.options
         stale = replace_rows(draft, before, after, self.fresh, self.gathering.harvest)
         if no_forms := self.gathering.no_forms:
             draft.delete("scans", among("file", no_forms) & pc.field("set_aside").is_valid())
-        stale = stale.filed(draft)
+        # Where scans are filed depends on which descriptions have failed.
+        self._save_problems()
+        doubts = {p.file for p in {*self.old} ^ {*self.standing, *self.new} if p.cause.endswith(MAY_RESTRICT)}
+        stale = (stale | Stale(papers=frozenset(doubts))).filed(draft)
         self.new += keep_out(draft, self.renewed, restore=options.restore)
         return stale
 
@@ -71,8 +83,7 @@ class _Change:
         stale.refresh(draft, settings, cluster)
         self.standing = [problem for problem in self.standing if problem.severity != "waiting"]
         self.new += [*problems, *unmatched_corrections(draft, self.renewed)]
-        everything = list(dict.fromkeys(self.standing + self.new))
-        save_problems(draft, everything, self.after, stager.options.visibility or "public")
+        self._save_problems()
 
     def report(self, files: list[str]) -> Report:
         staged = self.gathering.staged
@@ -139,6 +150,14 @@ def rehearse(storage: Storage, paths: Paths, options: Options, settings: Setting
         draft = Draft(Storage(scratch))
         draft.add("overrides", known.rows("overrides"))
         change, files = _change(paths, Stager(options, settings, known, draft), cluster)
-        change.attach({}, {record.file: record for record in change.fresh.values()})
+        fresh = {record.file: record for record in change.fresh.values()}
+        if any(record.format == "document" for record in fresh.values()):  # what is described already decides its box
+            draft.attach(
+                {"entries": write_part(draft.storage, "entries", known.read("entries", where=~among("file", fresh)))}
+            )
+        refresh_collections(draft, change.attach({}, fresh).collections, cluster)
         change.new += ocr.obstacles(draft, settings)
-    return replace(change.report(files), release=known.release.number, dry=True)
+        sheets = {file: folder_of(file) for file, record in fresh.items() if record.format == "sheet"}
+        report, summaries = change.report(files), summaries_of(draft, sheets)
+    summaries = {file: summaries[file] for file in report.read if file in summaries}
+    return replace(report, release=known.release.number, summaries=summaries, dry=True)

@@ -13,6 +13,8 @@ from fonds.paths import folder_of
 
 # failed: nothing of the file went in. rejected: one row or page did not. The others are not errors.
 Severity = Literal["failed", "rejected", "waiting", "set aside", "skipped", "note"]
+# It ends the cause of a failure, and while that failure stands the scans are filed as restricted.
+MAY_RESTRICT = "It seems to restrict some records, so the scans in its folder are withheld until it is read or removed"
 ColumnMap = dict[str, str | None]  # the column that each of a table's headings is read as
 
 
@@ -33,6 +35,9 @@ class UnreadableError(BadInputError):
     def __init__(self, cause: str, place: str | None = None, mapping: ColumnMap | None = None) -> None:
         super().__init__(f"{place}: {cause}" if place else cause)
         self.cause, self.place, self.mapping = cause, place, mapping or {}
+
+    def restricting(self) -> "UnreadableError":
+        return UnreadableError(f"{self.cause.rstrip('.')}. {MAY_RESTRICT}", self.place, self.mapping)
 
 
 class ForeignError(UnreadableError):
@@ -92,6 +97,7 @@ class Report:
     unsettled: list[str] = field(default_factory=list)  # still being written
     left_out: list[str] = field(default_factory=list)  # because they were removed
     mappings: dict[str, ColumnMap] = field(default_factory=dict)  # by table
+    summaries: dict[str, str] = field(default_factory=dict)  # of a dry run: what each file was taken for
     dry: bool = False  # then `read` is what would be read
 
     def _with(self, *severities: Severity) -> list[Problem]:

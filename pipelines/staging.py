@@ -136,7 +136,7 @@ class Stager:
             if {found.size for found, _ in planned} - {0, *(record.size for record in self.ledger.values())}:
                 cluster.start()  # something is surely new, and the workers can start while it is copied
             for done, ((found, _), (result, cause)) in enumerate(zip(planned, copied, strict=True), 1):
-                cluster.progress("Copying files", done, len(planned))
+                cluster.progress("Looking at files" if self.is_dry else "Copying files", done, len(planned))
                 if result is None:
                     staged.unsettled.append(found.file)
                     continue

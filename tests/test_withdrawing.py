@@ -32,9 +32,23 @@ def test_a_dry_run_shows_the_mapping_and_every_problem_and_writes_nothing():
     put("in/mets.xml", "<mets/>")
     result = run("ingest", "in", "--dry-run", "--map", "Carton ID=box")
     assert "Carton ID → box, Label → folder_label" in result.stdout and "1 would be read" in result.stdout
+    assert "describes in: 1 box, 1 folder" in result.stdout and "cut short" in result.stderr
     assert all(word in result.stderr for word in ("a.csv: line 3", "b.xml: line 1", "<mets>"))
     assert result.returncode == 1 and not Path("fonds-lake").exists()
     assert "The columns are" in run("ingest", "in", "--map", "Carton ID=crate").stderr
+
+
+def test_scans_wait_for_a_list_that_failed_and_seems_to_restrict(archive):
+    def seen():
+        return column(archive, "SELECT box FROM documents WHERE visibility = 'public' ORDER BY 1")
+
+    put("in/Mill/list.csv", "Shelf list\nCrate,What,Closed?\n1,Deeds,no\n3,Patients,yes\n")
+    put("in/Port/budget.csv", "Salary,Rent\n1,2\n")
+    for place in ("Mill/Box 1", "Mill/Box 3", "Port/Box 7"):
+        put(f"in/{place}/a.pdf", pdf_with_text(place))
+    assert "are withheld until" in str(archive.ingest("in").failed) and seen() == ["7"]
+    archive.ingest("in/Mill/list.csv", map={"Crate": "box", "What": "folder_note"})
+    assert seen() == ["1", "7"]
 
 
 def test_a_map_is_remembered_and_a_failure_is_retried_alone_with_its_options(archive):

@@ -29,21 +29,19 @@ def _print_report(report: "Report", format: Format) -> None:
         return ", ".join(f"{old} → {new}" for old, new in report.mappings.get(file, {}).items() if new) or None
 
     if format is Format.table:
-        for file in sorted({*report.read, *report.mappings}) if report.dry else ():
-            print(printable(file + f"\n  {mapping(file)}" * bool(mapping(file))))
+        for file in report.read if report.dry else ():
+            print(printable("\n  ".join(filter(None, (file, report.summaries.get(file), mapping(file))))))
         print(report)
         return
     lists = ("read", "updated", "unchanged", "unsettled", "left_out")
     outcomes = [
-        {"file": file, "severity": name, "mapping": mapping(file)} for name in lists for file in getattr(report, name)
+        {"file": file, "outcome": name, "mapping": mapping(file), "summary": report.summaries.get(file)}
+        for name in lists
+        for file in getattr(report, name)
     ]
-    schema = pa.schema(dict.fromkeys(("file", "severity", "place", "cause", "mapping"), pa.string()))
-    show(
-        pa.Table.from_pylist([*outcomes, *map(asdict, report.problems)], schema).rename_columns(
-            {"severity": "outcome"}
-        ),
-        format,
-    )
+    outcomes += [asdict(problem) | {"outcome": problem.severity} for problem in report.problems]
+    schema = pa.schema(dict.fromkeys(("file", "outcome", "place", "cause", "mapping", "summary"), pa.string()))
+    show(pa.Table.from_pylist(outcomes, schema), format)
 
 
 @commands.command()

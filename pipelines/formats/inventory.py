@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
@@ -27,6 +28,7 @@ DIALECTS = (ARCHIVESSPACE, ATOM, ATOM_STORAGE, NARA_RELEASES, MELBOURNE, SUSHI, 
 _UNCLEAR = re.compile(
     r"unrestricted|^(access(?!ion|point|id)|unpublish|private|confidential|sensitive|internal$|suppress|embargo)"
 )
+_OF_ACCESS = ("publish", "restricted", "access", "status")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 Columns = list[str | None]
 
@@ -45,7 +47,7 @@ def checked_map(given: Mapping[str, str | None]) -> dict[str, str]:
 def guards_access(key: str, column: str) -> bool:
     """Whether this mapping could show what would otherwise be withheld."""
     usual = _usual(BOX_LIST, key)
-    return column != usual and (usual in ("publish", "restricted", "access", "status") or bool(_UNCLEAR.search(key)))
+    return column != usual and (usual in _OF_ACCESS or bool(_UNCLEAR.search(key)))
 
 
 def _usual(dialect: Dialect, key: str) -> str | None:
@@ -58,6 +60,27 @@ def _limited(lines: Iterator[Line]) -> Iterator[Line]:
         if count == MAX_ROWS:
             raise UnreadableError(f"it has more than {MAX_ROWS:,} rows; split it")
         yield line
+
+
+def _likeliest_headings(data: bytes, source: Source) -> list[str]:
+    """Whether or not they are known."""
+    table = None
+    with suppress(UnreadableError):
+        if source.file.lower().endswith(_WORKBOOKS):
+            table = tabular.headed(
+                next((grid for _, grid in workbooks.worksheets(data) if grid), ()), lambda key: key or None
+            )
+        else:
+            table = tabular.delimited(data, lambda key: key or None)
+    return [heading for heading in table.headings if heading][:100] if table else []
+
+
+def _headless(headings: list[str]) -> UnreadableError:
+    cause = tabular.no_header("box, folder, folder_label, title, …").cause
+    if headings:
+        cause += f". Its headings seem to be {', '.join(heading[:40] for heading in headings[:20])}"
+        cause += f'. Name its columns, as in --map "{headings[0][:40]}=box"'
+    return UnreadableError(cause, None, dict.fromkeys(headings))
 
 
 @dataclass(frozen=True)
@@ -126,28 +149,25 @@ class InventoryStep:
                     f"the sheet {sheet!r} is passed over: it {'is hidden' if grid is None else 'has no known header'}"
                 )
 
-    def _headless(self, data: bytes, source: Source) -> UnreadableError:
-        """With the likeliest headings, for someone to map."""
-        if source.file.lower().endswith(_WORKBOOKS):
-            table = tabular.headed(
-                next((grid for _, grid in workbooks.worksheets(data) if grid), ()), lambda key: key or None
-            )
-        else:
-            table = tabular.delimited(data, lambda key: key or None)
-        headings = [heading for heading in table.headings if heading][:100] if table else []
-        error = tabular.no_header("box, folder, folder_label, title, …")
-        advice = f'. Name its columns, as in --map "{headings[0][:40]}=box"' if headings else ""
-        return UnreadableError(error.cause + advice, None, dict.fromkeys(headings))
-
     def read(self, data: bytes, source: Source, storage: Storage | None = None) -> Contents:
+        try:
+            return self._read(data, source)
+        except ForeignError:
+            raise
+        except UnreadableError as error:
+            keys = map(heading_key, error.mapping or _likeliest_headings(data, source))
+            if any(self.map.get(key) in _OF_ACCESS or guards_access(key, IGNORE) for key in keys):
+                raise error.restricting() from error
+            raise
+
+    def _read(self, data: bytes, source: Source) -> Contents:
         found = Gathered(source)
         notes = list[str]()
         mapping = dict[str, str | None]()
         for table in self._tables(data, found, notes):
             dialect, columns = self._columns(table)
-            notes += tabular.unused(table, columns) * (dialect is BOX_LIST) + table.notes * (
-                dialect is not ARCHIVESSPACE
-            )
+            notes += tabular.unused(table, columns) if dialect is BOX_LIST else []
+            notes += table.notes if dialect is not ARCHIVESSPACE else []
             columns = [None if column == IGNORE else column for column in columns]
             mapping |= {heading: column for heading, column in zip(table.headings, columns, strict=True) if heading}
             found.headings = {
@@ -159,7 +179,7 @@ class InventoryStep:
                 error.mapping = mapping
                 raise
         if not mapping:
-            raise self._headless(data, source)
+            raise _headless(_likeliest_headings(data, source))
         if not any(found.tables.values()):
             if not found.rejected:
                 raise ForeignError("it has a header and no rows")

@@ -6,6 +6,7 @@ from typing import Any
 
 from fonds.lake.storage import Storage
 from fonds.pipelines.formats import transcripts
+from fonds.pipelines.formats.access import restricts
 from fonds.pipelines.formats.base import Format
 from fonds.pipelines.records import Contents, ForeignError, Source, UnreadableError
 
@@ -15,6 +16,17 @@ _TRANSCRIPTS = {
     "html": ("hOCR", transcripts.hocr_pages),
     "PcGts": ("PAGE", transcripts.page_pages),
 }
+
+
+_UNFINISHED = re.compile(r"Premature end|find end of|not finished|expected")
+_ACCESS_NOTE = re.compile(rb"<accessrestrict\b[^<>]*>(.{0,5000}?)(?:</accessrestrict|\Z)", re.DOTALL)
+
+
+def _may_restrict(data: bytes) -> bool:
+    """Of a finding aid that cannot be parsed."""
+    notes = (re.sub(rb"<head\b.*?</head>|<[^<>]*>", b" ", note) for note in _ACCESS_NOTE.findall(data))
+    is_internal = re.search(rb"audience\s*=\s*.internal", data)
+    return bool(is_internal) or any(restricts(note.decode(errors="replace")) != "public" for note in notes)
 
 
 def parsed(data: bytes, *, html: bool = False) -> Any:
@@ -31,10 +43,12 @@ def parsed(data: bytes, *, html: bool = False) -> Any:
         root = etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:
         cause = re.sub(r", (see xml\w+|use XML_PARSE\w+ option|line \d+).*", "", error.msg or "", flags=re.DOTALL)
-        advice = "; entities in other files are never read, so write it out" * (
-            "not defined" in cause and "ntity" in cause
-        )
-        raise UnreadableError(f"it is not well-formed XML: {cause.strip()}{advice}", f"line {error.lineno}") from error
+        if "not defined" in cause and "ntity" in cause:
+            cause += "; entities in other files are never read, so write it out"
+        elif data.lstrip()[:1] == b"<" and error.lineno > data.rstrip().count(b"\n") and _UNFINISHED.search(cause):
+            cause += "; it seems to be cut short"
+        failure = UnreadableError(f"it is not well-formed XML: {cause.strip()}", f"line {error.lineno}")
+        raise failure.restricting() if _may_restrict(data) else failure from error
     if root is None:
         raise ForeignError("it holds no markup")
     for element in root.iter(etree.Element):
