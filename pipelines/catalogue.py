@@ -69,6 +69,7 @@ def _visible(entries: Sequence[Row], imposed: Visibility) -> tuple[Row, list[Row
     usable = [entry for entry, level in zip(entries, levels, strict=True) if level == visibility]
     closing = [entry for entry in usable if entry["restricts"] != "public" or entry.get("is_scan")]
     note = None if visibility == "public" else _first(closing, "restricted")
+    note = "Restricted" if note and note.lower() in YES else note
     return {"visibility": visibility, "restriction": note, "file": usable[0]["file"]}, usable
 
 
@@ -142,19 +143,22 @@ def _add_box(tables: Tables, key: Key, entries: list[Row]) -> None:
     box["access_note"] = box["access_note"] or _access_note(usable[:1])
     box["container_id"] = box["box_id"] = id_of(key)
     tables["documents"] += _documents(loose, box, key, imposed)
-    labels: list[str] = []
+    labels, years = list[str](), set[int]()
     for name, inside in folders.items():
         inner = _imposed([entry for entry in inside if not is_document(entry)], imposed)
         standing, usable = _visible(inside, inner)
         folder: Row = box | standing | _description(usable) | {"level": "folder", "container_id": id_of(key + name)}
         folder |= {"folder": _first(usable, "folder"), "naid": _first(usable, "folder_naid") or box["naid"]}
         folder |= {"series": _first(usable, "series"), "restriction": folder["restriction"] or box["restriction"]}
-        if folder["label"] and (folder["visibility"] != "internal" or box["visibility"] == "internal"):
-            labels.append(folder["label"])
+        if folder["visibility"] != "internal" or box["visibility"] == "internal":
+            labels += filter(None, [folder["label"]])
+            years.update(filter(None, (folder["first_year"], folder["last_year"])))
         tables["containers"].append(folder)
         tables["documents"] += _documents(inside, folder, key + name, inner)
     # Like the label on its end, a box's label runs from its first folder to its last.
     box["label"] = " … ".join(dict.fromkeys(labels[:1] + labels[-1:])) or box["series"]
+    if years and not box["date"]:
+        box["date"] = "-".join(map(str, sorted({min(years), max(years)})))
     tables["containers"].append(box)
 
 

@@ -87,12 +87,9 @@ def _encode(texts: list[str], lake: str, model: str, tokenizer: str) -> list[byt
 
 def refresh_vectors(draft: Draft, memory: str, files: Sequence[str], texts: Collection[str], cluster: Cluster) -> None:
     """`files` are an encoder's model and tokenizer."""
+    doing = "Encoding texts with Edgeformer" if memory == "edges" else "Encoding texts"
     _remember(
-        draft,
-        memory,
-        files[0],
-        texts,
-        lambda new: cluster.each("Encoding texts", _encode, new, 500, draft.storage.url, *files),
+        draft, memory, files[0], texts, lambda new: cluster.each(doing, _encode, new, 500, draft.storage.url, *files)
     )
 
 

@@ -119,6 +119,7 @@ class Report:
         return not self.failed and any((self.read, self.updated, self.unchanged, self.unsettled, self.left_out))
 
     def __str__(self) -> str:
+        rejected = self._with("rejected")
         counts: dict[str, Sized] = {
             "would be read" if self.dry else "read": self.read,
             "updated": self.updated,
@@ -129,7 +130,7 @@ class Report:
             "waiting for OCR": self._with("waiting"),
             "skipped": self._with("skipped"),
             "failed": self._with("failed"),
-            "rows or pages rejected": self._with("rejected"),
+            f"{'row or page' if len(rejected) == 1 else 'rows or pages'} rejected": rejected,
         }
         told = ", ".join(f"{len(items):,} {label}" for label, items in counts.items() if items or items is self.read)
         return (

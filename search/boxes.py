@@ -51,9 +51,8 @@ def _by_hit(owners: Places, hits: Places, rows: list[Row]) -> list[list[Row]]:
     return [found[hit] for hit in hits.tolist()]
 
 
-def _once_each(asked: Asked) -> Values:
-    """The passages' strengths, with only the stronger of a document's title and text."""
-    strengths = asked.strengths()
+def _once_each(asked: Asked, strengths: Values) -> Values:
+    """With only the stronger of a document's title and text."""
     bodies = np.flatnonzero(asked.ranking.question.scene.kind == BODY)
     strengths[bodies - (strengths[bodies] > strengths[bodies - 1])] = -np.inf
     return strengths
@@ -62,7 +61,7 @@ def _once_each(asked: Asked) -> Values:
 def _evidence(asked: Asked, level: Level, hits: Places) -> list[list[Row]]:
     scene = asked.ranking.question.scene
     owners = scene.of_folder[level][scene.folder]
-    chosen = _best_of_each(owners, hits, _once_each(asked))
+    chosen = _best_of_each(owners, hits, _once_each(asked, asked.strengths()))
     return _by_hit(owners[chosen], hits, asked.shown(chosen))
 
 
@@ -105,7 +104,9 @@ def find_documents(view: View, query: str, collection: str | None, limit: int) -
     if not (asked := ask(view, query, None, collection, limit, documents=True)):
         return with_note(_DOCUMENT.empty_table(), NO_BOXES)
     scene = asked.ranking.question.scene
-    strengths = np.where(scene.kind == LABEL, -np.inf, _once_each(asked))
+    # Holding all the words is enough, however long a text is and whatever else it is about.
+    strengths = asked.strengths() + asked.shares() ** 2
+    strengths = np.where(scene.kind == LABEL, -np.inf, _once_each(asked, strengths))
     chosen = best_first(strengths, min(limit, int((strengths >= _MATCHING).sum())))
     places = asked.tables["folder"].take(scene.folders[scene.folder[chosen]]).to_pylist()
     rows = [place | row | {"title": row["text"]} for place, row in zip(places, asked.shown(chosen), strict=True)]

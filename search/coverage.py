@@ -11,10 +11,11 @@ from fonds.search.view import View
 By = Literal[
     "total", "collection", "series", "box", "year", "curve", "unscanned", "pace", "forecast", "reel", "column", "missed"
 ]
+_NATURAL = "rtrim(collection, '0123456789'), length(collection), collection"  # RG 2 comes before RG 10
 # Each one's view, and its order.
 SOURCES: dict[By, tuple[str, str]] = {
     "total": ("coverage_total", "1"),
-    "collection": ("coverage_collections", "collection"),
+    "collection": ("coverage_collections", f"boxes IS NULL, {_NATURAL}"),
     "series": ("coverage_series", "collection, series"),
     "box": ("coverage", "collection, documents DESC, box"),
     "year": ("coverage_years", "collection, year"),

@@ -17,7 +17,7 @@ from fonds.search.view import View, per_release
 
 MOST_PAGES = 10_000_000
 # One row for each folder, and for each box that has none. What a box holds beyond its measured folders is shared
-# among the others.
+# among the others. A document is as long as the collection's usually are, once enough of them say so.
 _PLACES = """
 SELECT box.collection, box.series, box.kind, box.box, folder.folder, coalesce(folder.label, box.label) AS label,
        box.location, box.barcode, box_id, coalesce(container_id, box_id) AS container_id, container_id IS NULL AS whole,
@@ -26,11 +26,11 @@ SELECT box.collection, box.series, box.kind, box.box, folder.folder, coalesce(fo
        coalesce(if(whole, box.held_estimated, folder.held_estimated), true) AS estimated,
        if(whole, box.documents, folder.documents) AS known,
        if(whole, box.digitized_pages, folder.digitized_pages) AS done,
-       coalesce(folder.visibility, box.visibility) = 'public' AS open, coalesce(pages_each, ?) AS pages_each
+       coalesce(folder.visibility, box.visibility) = 'public' AS open, coalesce(pages_each, $1) AS pages_each
 FROM coverage AS box LEFT JOIN coverage_folders AS folder USING (box_id)
 LEFT JOIN (
-    SELECT collection AS measured, round(median(pages))::INT AS pages_each FROM digitized_documents
-    WHERE NOT estimated AND pages > 0 GROUP BY ALL HAVING count(*) >= 5
+    SELECT collection AS measured, round((count(*) * median(pages) + 5 * $1) / (count(*) + 5))::INT AS pages_each
+    FROM digitized_documents WHERE NOT estimated AND pages > 0 GROUP BY ALL
 ) ON measured = box.collection
 WHERE box.kind IS DISTINCT FROM 'unknown' AND coalesce(folder.visibility, box.visibility) != 'internal'
 WINDOW own AS (PARTITION BY box_id) ORDER BY box_id, container_id"""

@@ -58,7 +58,10 @@ def pull_list(view: View, picks: Iterable[Mapping[str, Any]]) -> pa.Table:
     hits = dict[tuple[object, int], Row]()
     for search in {pick["search"] for pick in wanted if pick["search"][0]}:
         query, year, collection = search
-        hits |= {(search, h["box_id"]): h for h in find_boxes(view, query, "box", year, collection, _DEPTH).to_pylist()}
+        hits |= {
+            (search, h["box_id"]): h
+            for h in find_boxes(view, query, "box", year, collection, max(_DEPTH, len(wanted))).to_pylist()
+        }
     rows, chances = [], dict[object, float]()
     for pick in wanted:
         hit = hits.get((pick["search"], pick["box_id"]), {})

@@ -49,6 +49,8 @@ def test_each_search_prints_in_each_format(demo):
     shown = run("rows", "Cordelia Marlowe", "born=1909", env=environment).stdout
     assert "Marlowe, Cordelia · Wife" in shown and "1940 U.S. census" in shown and "100.0%" not in shown
     assert "Did you mean 'Ohio'?" in run("rows", "Marlowe", "--state", "Ohhio", env=environment).stderr
+    slips = run("boxes", "influenza", "--pull", "--limit", 2, env=environment).stdout
+    assert slips.count("location: Shelf") == 2 and "Box 5" in slips and "dates: 19" in slips
     missing = run("rows", "Zebulon Quux", "--format", "json", env=environment)
     assert "Not found in 3 sheets" in missing.stderr and len(json.loads(missing.stdout)) == 10
     assert json.loads(run("status", "--format", "json", env=environment).stdout)[0]["sheets"] == 3

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 Card = Callable[[Row], Iterator[str]]  # a hit's lines, of which the first is its title
 _INDENT, _LONGEST = 8, 160
 _PERSON = {"name": "{}", "relation": "{}", "sex": "{}", "age": "age {}", "birthplace": "born in {}", "occupation": "{}"}
+_SLIP = {"repository": "repository", "collection": "collection", "call_number": "call number"}
+_SLIP |= {"record_group": "record group", "entry": "entry", "naid": "NAID", "series": "series", "date": "dates"}
+_SLIP |= {"shelf_label": "shelf label", "location": "location", "barcode": "barcode", "restriction": "access"}
+_SLIP |= {"likely_folders": "likely folders", "url": "online at"}
 _NEGLIGIBLE, _ALWAYS_SHOWN = 0.001, 3
 
 
@@ -27,10 +31,20 @@ def _cut(text: str) -> str:
     return text[:_LONGEST] + "…" * (len(text) > _LONGEST)
 
 
+def _title(hit: Row) -> str:
+    box = hit["box"] if hit["kind"] not in (None, "box") else f"Box {hit['box']}"  # other kinds name themselves
+    place = _joined(box, hit.get("folder") and f"folder {hit['folder']}", by=", ")
+    access = hit.get("visibility") or hit["access"]
+    return _joined(place, hit["label"], access != "public" and access.upper())
+
+
+def slip_card(slip: Row) -> Iterator[str]:
+    yield _title(slip)
+    yield from (f"{name}: {_cut(slip[column])}" for column, name in _SLIP.items() if slip[column])
+
+
 def box_card(hit: Row) -> Iterator[str]:
-    box = hit["box"] if hit["kind"] == "unknown" else f"{(hit['kind'] or 'box').capitalize()} {hit['box']}"
-    place = _joined(box, hit["folder"] and f"folder {hit['folder']}", by=", ")
-    yield _joined(place, hit["label"], hit["visibility"].upper() * (hit["visibility"] != "public"))
+    yield _title(hit)
     yield _joined(hit["collection"], hit["series"], hit["date"], hit["location"])
     if hit["restriction"]:
         yield f"access: {_cut(hit['restriction'])}"
@@ -55,7 +69,7 @@ def person_card(hit: Row) -> Iterator[str]:
 
 def _print_card(hit: Row, card: Card) -> None:
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
-    start = f"{percent(hit['probability']):>{_INDENT - 2}}  "
+    start = f"{percent(hit['probability'] or 0):>{_INDENT - 2}}  "
     for line in filter(None, card(hit)):
         print(
             textwrap.fill(printable(line), max(width, 40), initial_indent=start, subsequent_indent=" " * (_INDENT + 2))
@@ -78,6 +92,12 @@ def _show(hits: "pa.Table", format: Format, card: Card, most: int) -> None:
 
 def show_boxes(hits: "pa.Table", format: Format) -> None:
     _show(hits, format, box_card, len(hits))
+
+
+def show_slips(slips: "pa.Table", format: Format) -> None:
+    _show(slips, format, slip_card, len(slips))
+    if format is Format.table and len(slips):
+        print(f"The chance that one of these is the box: {percent(slips['list_probability'][0].as_py())}.")
 
 
 def show_people(hits: "pa.Table", format: Format) -> None:

@@ -12,13 +12,14 @@ commands = typer.Typer()
 feedback = typer.Typer(no_args_is_help=True, help="List, approve and undo what readers have said of hits.")
 commands.add_typer(feedback, name="feedback")
 Ids = Annotated[list[str], typer.Argument(help="As `fonds feedback list` prints them.")]
+_DETAILS = {"pages", "box_id", "visibility", "kind", "barcode", "first_year", "last_year", "has_scans", "place"}
+_DETAILS |= {"boxes_with_documents", "folders_with_documents", "boxes_unmeasured", "held_from"}
 _KINDS = "total, collection, series, box, year, curve, unscanned, pace, forecast, reel, column or missed"
 
 
 def _amounts(row: Row) -> Row:
     """An estimate is marked ~, and what nobody knows is said to be unknown."""
-    hidden = ("pages", "box_id", "visibility", "kind", "barcode", "first_year", "last_year", "has_scans", "place")
-    shown = {name: value for name, value in row.items() if name not in hidden and not name.endswith("_estimated")}
+    shown = {name: value for name, value in row.items() if name not in _DETAILS and not name.endswith("_estimated")}
     for name in {"held", "digitized"} & {name.removesuffix("_pages") for name in row}:
         count = row[f"{name}_pages"]
         shown[f"{name}_pages"] = "unknown" if count is None else f"{'~' * bool(row.get(f'{name}_estimated'))}{count:,}"
@@ -40,7 +41,7 @@ def coverage(
 
 def _brief_order(row: Row) -> Row:
     shown = ("priority", "collection", "box", "folder", "label", "location", "documents", "pages")
-    return {name: row[name] for name in shown} | {"gain": f"{100 * row['gain']:.2f}"}
+    return {name: row[name] for name in shown} | {"gain": f"{row['gain']:.2%}"}
 
 
 @commands.command()

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 import fonds
-from fonds.cli.cards import brief_person, show_boxes, show_people
+from fonds.cli.cards import brief_person, show_boxes, show_people, show_slips
 from fonds.cli.options import CensusYear, Collection, Format, Heading, Lake, Limit, Output, Reel, Staff
 from fonds.cli.output import Row, show
 from fonds.paths import short_name
@@ -31,6 +31,7 @@ def boxes(
     year: Annotated[str | None, typer.Option(help="A year or a range. It is a hint, and hides nothing.")] = None,
     collection: Collection = None,
     limit: Limit = 10,
+    pull: Annotated[bool, typer.Option("--pull", help="Print a pull list: a call slip for each box.")] = False,
     staff: Staff = False,
     lake: Lake = None,
     format: Output = Format.table,
@@ -38,6 +39,11 @@ def boxes(
     """Find which boxes or folders to open."""
     archive = fonds.open(lake, staff=staff)
     text = " ".join(query)
+    if pull:
+        hits = archive.boxes(text, "box", year, limit, collection=collection)["box_id"].to_pylist()
+        search = {"query": text, "year": year, "collection": collection}
+        show_slips(archive.pull_list(search | {"box_id": box} for box in hits), format)
+        return
     show_boxes(archive.boxes(text, level, year, limit, collection=collection), format)
     if format is Format.table and len(known := archive.documents(text, min(limit, 5), collection=collection)):
         print("Already digitized:")

@@ -31,6 +31,7 @@ class Query:
     edge: Floats  # as Edgeformer embeds it
     years: Span | None
     typed: bool = False  # the years are from its text, which may be about them and not of them
+    unknown: int = 0  # of its words, that no passage has
     _words: dict[Counted, Floats] = field(default_factory=dict, init=False)
 
     def centred(self, holdings: Holdings) -> Floats:
@@ -59,14 +60,17 @@ def query_of(
     numbers = re.findall(YEAR, text)
     dates = [number for number in numbers if era[0] <= int(number[:4]) <= era[1]]
     typed = " ".join([*subjects, *(number for number in numbers if number not in dates)])  # as in Resolution 1514
-    known = [(vocabulary[stem], word) for stem, word in stems_of(typed) if stem in vocabulary]
+    stems = stems_of(typed)
+    known = [(vocabulary[stem], word) for stem, word in stems if stem in vocabulary]
     vector = unit(encode(subjects).mean(0, np.float32))
     edge = unit(embed(subjects).mean(0, np.float32)) if embed else vector
     terms = {term: min(count, 2.0) for term, count in Counter(term for term, _ in known).items()}
     phrasing = pairs_of(text)
     pairs = {vocabulary[pair]: 1 / len(phrasing) for pair in sorted(phrasing) if pair in vocabulary}
     named = years_in(text if dates == numbers else " ".join(dates)) if dates else None
-    return Query(terms, pairs, vector, edge, years or named, typed=not years), dict(known)
+    return Query(terms, pairs, vector, edge, years or named, typed=not years, unknown=len(stems) - len(known)), dict(
+        known
+    )
 
 
 @dataclass

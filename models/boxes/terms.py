@@ -1,7 +1,7 @@
 """Words, as BM25 counts them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -100,6 +100,13 @@ class Bm25:
             span = slice(self.indptr[term], self.indptr[term + 1])
             np.add.at(total, self.indices[span], self.data[span] * np.float32(count * scale))
         return total
+
+    def share_held(self, terms: Collection[int], unknown: int, texts: NDArray[np.intp]) -> NDArray[np.float64]:
+        """How much of a query each text holds, with rare words counting most. No text has the `unknown` ones."""
+        size = int(self.shape[0])
+        rarities = {term: np.log1p(size / max(1, self.indptr[term + 1] - self.indptr[term])) for term in terms}
+        held = sum((rarity * self.holds(term, texts) for term, rarity in rarities.items()), np.zeros(len(texts)))
+        return held / (sum(rarities.values()) + unknown * np.log1p(size) + 1e-9)
 
     def holds(self, term: int, texts: NDArray[np.intp]) -> NDArray[np.bool_]:
         having = self.indices[self.indptr[term] : self.indptr[term + 1]]
