@@ -49,4 +49,4 @@ check: install
 
 bench: install
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
-	for name in sheets haystack scale permutations calibration boxes intake feedback planning dashboard idle commands; do $(BIN)/python -m benchmarks.$$name || exit 1; done
+	$(BIN)/python -m benchmarks $(ONLY)
