@@ -15,7 +15,8 @@ BENCHMARKS = {name: [f"python -m benchmarks.{name}"] for name in (*_OWN.split(),
     "handwriting": ["python {checks}/handwriting.py"],
     "census-paper": [
         "fonds eval cells {labels} --method reader --method profile",
-        "fonds eval indices {labels} --scans {data}/census-1940/sheets --scans {data}/census-other --out docs/indices.png",
+        "fonds eval indices {labels} --scans {data}/census-1940/sheets --scans {data}/census-other"
+        " --out docs/indices.png",
     ],
     "known-item": [f"python {{checks}}/boxes.py known-item {which}" for which in ("sushi", "sushi --uneven", "jfk")],
     "topics": ["python {checks}/boxes.py topics --draws 10"],

@@ -17,7 +17,7 @@ from fonds.models.boxes.holdings import Level
 from fonds.models.boxes.question import query_of
 from fonds.models.boxes.ranking import Stage
 from fonds.models.years import years_in
-from fonds.pipelines.box_model import Worded
+from fonds.pipelines.boxes.model import Worded
 from fonds.settings import Settings
 
 

@@ -44,7 +44,7 @@ def _measure(folder: Path, count: int) -> dict[str, float]:
     import Stemmer
 
     from fonds.models.boxes.encoder import Encoder
-    from fonds.pipelines.encoding import converted_encoder
+    from fonds.pipelines.boxes.encoding import converted_encoder
 
     (texts, queries) = _inventory(folder / "inventory.csv", count)
     archive = fonds.open(folder / "lake")

@@ -16,7 +16,7 @@ from benchmarks.common import DATA, SHEETS, report, require_data
 from fonds.archive import Archive
 from fonds.evaluation.labels import labelled_cells, lake_of, read_labels
 from fonds.models.handwriting.alphabet import squeezed
-from fonds.search.feedback import append
+from fonds.search.feedback.giving import append
 
 WRONG, READERS, PAGE = 0.2, 3, 20
 Search = tuple[str, str]  # a column, and words or an example's cell_id

@@ -17,9 +17,9 @@ from fonds.lake.snapshot import Row
 from fonds.lake.storage import Storage, digest
 from fonds.models.arrays import bytes_of
 from fonds.models.handwriting.frames import FIT, NEW_FRAME, Packed, Pattern
-from fonds.pipelines.cluster import Cluster
+from fonds.pipelines.execution.cluster import Cluster
 from fonds.pipelines.formats.sheets import SHEETS
-from fonds.pipelines.ledger import load_ledger
+from fonds.pipelines.intake.ledger import load_ledger
 from fonds.pipelines.refresh import Stale
 from fonds.progress import line_progress
 

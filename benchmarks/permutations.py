@@ -16,8 +16,8 @@ from benchmarks.scale import large_lake, real_names
 from fonds.models.indices.permutations import PermutationIndex
 from fonds.models.indices.postings import highest
 from fonds.models.indices.references import nearest_references
-from fonds.search.columns import columns_of
-from fonds.search.examples import locate_cell
+from fonds.search.cells.examples import locate_cell
+from fonds.search.sheets.columns import columns_of
 from fonds.settings import IndexSettings
 
 PAPER = IndexSettings(kind="permutation", preset="paper")

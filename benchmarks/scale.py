@@ -102,8 +102,8 @@ def typed(archive: Archive) -> dict[str, float]:
 def example(archive: Archive) -> dict[str, float]:
     import faiss
 
-    from fonds.search.columns import columns_of
-    from fonds.search.examples import locate_cell
+    from fonds.search.cells.examples import locate_cell
+    from fonds.search.sheets.columns import columns_of
 
     cells = real_names(archive)
     (column,) = columns_of(archive._view, "name")

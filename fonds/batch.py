@@ -10,10 +10,10 @@ import pyarrow as pa
 from fonds.errors import BadInputError, naming
 from fonds.pipelines.formats.tabular import heading_key, read_delimited
 from fonds.search.answers import note_of, with_note
-from fonds.search.layout import layout_of
-from fonds.search.queries import ALSO
-from fonds.search.rows import SPECIAL, find_rows
-from fonds.search.scope import SCOPE_FIELDS
+from fonds.search.people.hits import SPECIAL, find_rows
+from fonds.search.people.queries import ALSO
+from fonds.search.sheets.layout import layout_of
+from fonds.search.sheets.scope import SCOPE_FIELDS
 from fonds.search.view import View
 
 MAX_QUERIES = 100_000

@@ -12,7 +12,7 @@ from fonds.models.indices.column_shard import BOUNDS, ColumnShard
 from fonds.models.indices.postings import highest
 from fonds.models.indices.text_index import TextQuery
 from fonds.pipelines.formats.sheet_rows import stored
-from fonds.search import sifting
+from fonds.search.people import sifting
 
 if __name__ == "__main__":
     reader = Reader((files("fonds.models.handwriting") / "reader.onnx").read_bytes())

@@ -13,21 +13,21 @@ from fonds.lake.release import current_release
 from fonds.lake.snapshot import Snapshot, among
 from fonds.lake.storage import Storage
 from fonds.paths import folder_of
-from fonds.pipelines import ocr
-from fonds.pipelines.catalogue import refresh_collections
-from fonds.pipelines.cluster import Cluster
-from fonds.pipelines.discovery import listed
-from fonds.pipelines.gathering import Gathering
-from fonds.pipelines.ledger import UNREAD, Ledger, amended, differences, is_gone, settled
-from fonds.pipelines.options import Options
-from fonds.pipelines.overrides import keep_out
-from fonds.pipelines.problems import load_problems, save_problems, still_standing, unmatched_corrections
+from fonds.pipelines.catalogue.containers import refresh_collections
+from fonds.pipelines.catalogue.overrides import keep_out
+from fonds.pipelines.execution.cluster import Cluster
+from fonds.pipelines.execution.runs import running
+from fonds.pipelines.intake import ocr
+from fonds.pipelines.intake.discovery import listed
+from fonds.pipelines.intake.gathering import Gathering
+from fonds.pipelines.intake.ledger import UNREAD, Ledger, amended, differences, is_gone, settled
+from fonds.pipelines.intake.options import Options
+from fonds.pipelines.intake.problems import load_problems, save_problems, still_standing, unmatched_corrections
+from fonds.pipelines.intake.replacing import replace_rows, withhold_named_scans
+from fonds.pipelines.intake.staging import Staged, Stager
+from fonds.pipelines.intake.summaries import summaries_of
 from fonds.pipelines.records import MAY_RESTRICT, Problem, Report
 from fonds.pipelines.refresh import Stale, is_outdated
-from fonds.pipelines.replacing import replace_rows, withhold_named_scans
-from fonds.pipelines.runs import running
-from fonds.pipelines.staging import Staged, Stager
-from fonds.pipelines.summaries import summaries_of
 from fonds.progress import Progress
 from fonds.settings import Settings
 

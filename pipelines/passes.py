@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from fonds.errors import BadInputError
 from fonds.lake.compaction import compact, compact_live
 from fonds.lake.storage import Storage
+from fonds.pipelines.execution.runs import PASS, Run, running
 from fonds.pipelines.ingest import take_in
-from fonds.pipelines.options import Options
+from fonds.pipelines.intake.options import Options
 from fonds.pipelines.records import Problem, Report
-from fonds.pipelines.runs import PASS, Run, running
 from fonds.progress import Progress
 from fonds.settings import FILE, Settings, SourceSettings
 

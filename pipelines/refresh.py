@@ -7,11 +7,11 @@ from fonds.lake.draft import Draft
 from fonds.lake.shards import CellIndices
 from fonds.lake.snapshot import among
 from fonds.paths import folder_of
-from fonds.pipelines.box_index import refresh_box_index, training_recipe
-from fonds.pipelines.catalogue import refresh_collections
-from fonds.pipelines.cluster import Cluster
-from fonds.pipelines.filings import refresh_filings
-from fonds.pipelines.reels import refresh_reels
+from fonds.pipelines.boxes.index import refresh_box_index, training_recipe
+from fonds.pipelines.catalogue.containers import refresh_collections
+from fonds.pipelines.catalogue.filings import refresh_filings
+from fonds.pipelines.execution.cluster import Cluster
+from fonds.pipelines.sheets.reels import refresh_reels
 from fonds.settings import Settings
 
 
@@ -49,7 +49,7 @@ class Stale:
     def refresh(self, draft: Draft, settings: Settings, cluster: Cluster) -> None:
         refresh_reels(draft, self.reels, self.sheets, cluster)
         if self.reread or _has_other_index(draft, settings):
-            from fonds.pipelines.cell_index import refresh_cell_indices  # it loads Numba
+            from fonds.pipelines.sheets.cell_index import refresh_cell_indices  # it loads Numba
 
             refresh_cell_indices(draft, self.reread, settings.index, cluster)
         if collections := self.filed(draft).collections:

@@ -42,7 +42,7 @@ def _rows(view: View, name: str) -> pa.RecordBatchReader:
 def export(view: View, what: str, out: str | os.PathLike[str], *, overwrite: bool) -> int:
     if what != PAGE_XML:
         return save(_rows(view, what), Path(out), overwrite=overwrite)
-    from fonds.search.page_xml import sheets_as_page_xml
+    from fonds.search.sheets.page_xml import sheets_as_page_xml
 
     taken = set[str]()
     for sheet, data in sheets_as_page_xml(view):

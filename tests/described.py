@@ -2,7 +2,7 @@
 
 from fonds.lake.parts import table_of
 from fonds.lake.schema import for_audience
-from fonds.pipelines.catalogue import catalogue
+from fonds.pipelines.catalogue.containers import catalogue
 from fonds.pipelines.formats.exports import ExportStep
 from fonds.pipelines.formats.inventory import InventoryStep, checked_map
 from fonds.pipelines.formats.markup import MarkupStep

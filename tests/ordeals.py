@@ -24,7 +24,7 @@ _RUN = """
 import json, sys
 from fonds.cli.main import main
 from fonds.lake import compaction
-from fonds.pipelines import runs
+from fonds.pipelines.execution import runs
 compaction.MANY, begin = 2, runs._Steps.begin
 def told(self, doing, done=0, total=1):
     begin(self, doing, done, total)

@@ -15,7 +15,7 @@ from fonds.models.boxes import ranking
 from fonds.models.boxes.edgeformer.graph import HUBS, Edge, Graph
 from fonds.models.boxes.edgeformer.training import Edgeformer
 from fonds.models.boxes.encoder import Encoder
-from fonds.pipelines import box_index
+from fonds.pipelines.boxes import index as box_index
 from fonds.settings import EdgeformerSettings, Settings
 from tests.support import run
 

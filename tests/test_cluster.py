@@ -5,8 +5,8 @@ import psutil
 
 from fonds.models import device
 from fonds.models.indices.references import nearest_references
-from fonds.pipelines import gpus
-from fonds.pipelines.cluster import Cluster, Crash
+from fonds.pipelines.execution import gpus
+from fonds.pipelines.execution.cluster import Cluster, Crash
 from fonds.settings import Settings
 from tests.support import listening
 

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import fonds
+from benchmarks.__main__ import BENCHMARKS
 from fonds.models.forms.template import read_template
 from fonds.settings import load_settings
 from tests.support import one, run
@@ -23,8 +24,23 @@ def example(page, language):
     return examples(page, language)[0]
 
 
+def test_the_docs_name_only_files_pages_and_benchmarks_that_exist():
+    for page in [*DOCS.glob("*.md"), DOCS.parent / "README.md"]:
+        text = page.read_text(encoding="utf-8")
+        for path in re.findall(r"`((?:fonds|lake|models|pipelines|search|benchmarks|infra)/[\w/]+\.\w+)`", text):
+            assert (DOCS.parent / path).exists(), (page.name, path)
+        for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text):
+            assert (linked := page.parent / target if target else page).exists(), (page.name, target)
+            headings = re.findall(r"(?m)^#+ (.*)", linked.read_text(encoding="utf-8")) if anchor else []
+            assert anchor in ["", *(re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings)], page.name
+        assert set(re.findall(r"make bench ONLY=([\w-]+)", text)) <= set(BENCHMARKS), page.name
+
+
 def test_the_sql_examples_find_rows(demo, capsys):
-    assert all(len(demo.sql(query)) for query in example("lake.md", "sql").splitlines())
+    blocks = [block for page in DOCS.glob("*.md") for block in examples(page, "sql") if "release.json" not in block]
+    with demo.connect() as session:
+        for statement in (statement for block in blocks for statement in session.statements(block)):
+            assert len(session.table(statement.query)), statement.query
     exec(example("lake.md", "python"), {"archive": demo})
     assert sum(map(int, capsys.readouterr().out.split())) == one(demo, "SELECT count(*) FROM cells")
 

@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 import fonds
 from fonds.models.images import count_pages, decode
 from fonds.models.pages import text_layers
-from fonds.pipelines import ocr
+from fonds.pipelines.intake import ocr
 from tests.described import contents_of, ead, part
 from tests.support import column, one
 

@@ -7,8 +7,8 @@ import sys
 import pytest
 
 import fonds
-from fonds.search import feedback
-from fonds.search.nudges import ANONYMOUS
+from fonds.search.feedback import giving as feedback
+from fonds.search.feedback.nudges import ANONYMOUS
 from tests.support import column, one, run
 
 SOUGHT = {"name": "Cordelia Marlowe"}

@@ -20,7 +20,7 @@ import pytest
 import yaml
 
 import fonds
-from fonds.pipelines.cluster import _WORKER_ENVIRONMENT
+from fonds.pipelines.execution.cluster import _WORKER_ENVIRONMENT
 from fonds.pipelines.schedule import first_due
 from fonds.settings import Settings
 from tests.servers import COMPOSE, INFRA, PATH

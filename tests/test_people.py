@@ -4,7 +4,7 @@ import pytest
 import fonds
 from fonds.demo.drawing import draw_sheet
 from fonds.models.forms.template import shipped_templates
-from fonds.search.clues import Span, parse_age
+from fonds.search.people.clues import Span, parse_age
 from tests.support import column, one, place
 
 

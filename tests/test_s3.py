@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 import fonds
-from fonds.pipelines import remote
-from fonds.pipelines.cluster import Cluster
+from fonds.pipelines.execution import remote
+from fonds.pipelines.execution.cluster import Cluster
 from fonds.settings import Settings
 from tests.servers import Dask, can_unshare, kill
 from tests.support import free_port, listening, run

@@ -106,7 +106,9 @@ def test_an_encoder_in_a_folder_is_the_backbone_too(tmp_path):
 
 
 def test_a_pass_with_nothing_new_opens_no_file_and_a_bad_source_costs_only_itself(copy, demo_files, monkeypatch):
-    monkeypatch.setattr("fonds.pipelines.discovery.Found.read", lambda found: pytest.fail(f"{found.file} was read"))
+    monkeypatch.setattr(
+        "fonds.pipelines.intake.discovery.Found.read", lambda found: pytest.fail(f"{found.file} was read")
+    )
     sources = [{"path": "a", "form": "us-1999"}, *({"path": path} for path in demo_files)]
     archive = fonds.open(copy.url, sources=sources, settle_seconds=0)
     report = archive.run()

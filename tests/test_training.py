@@ -17,7 +17,7 @@ from fonds.models.handwriting.training.corpus import HELD_OUT, Corpus
 from fonds.models.handwriting.training.self_labels import self_labelled
 from fonds.models.handwriting.training.synthesis import Synthesiser
 from fonds.models.handwriting.training.texts import invent
-from fonds.pipelines.training import train_reader
+from fonds.pipelines.sheets.training import train_reader
 
 
 def test_training_learns_resumes_and_exports_a_reader(tmp_path, monkeypatch, caplog):

@@ -13,9 +13,9 @@ from python_calamine import CalamineWorkbook
 
 import fonds
 from fonds.lake.storage import Storage
-from fonds.pipelines.cluster import Cluster
+from fonds.pipelines.execution.cluster import Cluster
 from fonds.pipelines.formats.inventory import INVENTORIES
-from fonds.pipelines.reading import KILLED, read_sources
+from fonds.pipelines.intake.reading import KILLED, read_sources
 from fonds.pipelines.records import Contents, Source
 from fonds.settings import Settings
 from tests.support import column, one, run

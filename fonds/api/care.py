@@ -37,14 +37,14 @@ class Care(Opened):
 
         `repair` rebuilds what is damaged from the originals, after taking whatever whole copies `backup` has.
         """
-        from fonds.pipelines.verifying import verify
+        from fonds.pipelines.care.verifying import verify
 
         if backup and not repair:
             raise BadInputError("A backup is only used to repair: ask for that too.")
         with shown(progress) as progress:
             left = found = verify(self._existing(), progress)
             if repair and found:
-                from fonds.pipelines import repairing
+                from fonds.pipelines.care import repairing
 
                 copy = self._other(backup)._existing().storage if backup else None
                 repairing.repair(self._storage, copy, self.settings, progress)
@@ -71,7 +71,7 @@ class Care(Opened):
 
         Feedback is kept, and what has been removed or withheld since stays so.
         """
-        from fonds.pipelines.rollback import roll_back
+        from fonds.pipelines.care.rollback import roll_back
 
         with shown(progress) as progress:
             return roll_back(self._storage, release, self.settings, progress)

@@ -10,11 +10,11 @@ import pyarrow as pa
 from fonds.api.opened import Opened, Path
 from fonds.errors import BadInputError
 from fonds.search.answers import checked_limit
-from fonds.search.searches import SearchLog
+from fonds.search.feedback.searches import SearchLog
 
 if TYPE_CHECKING:
-    from fonds.pipelines.training import Adapted
-    from fonds.search.feedback import State, Verdict
+    from fonds.pipelines.sheets.training import Adapted
+    from fonds.search.feedback.giving import State, Verdict
 
 
 class Feedback(Opened):
@@ -31,26 +31,26 @@ class Feedback(Opened):
         `query` is as given to `cells` or `rows`. A `correction` has the `text` of a cell in its place. From an archive
         opened for staff it is approved at once. It is in the lake when this returns its id.
         """
-        from fonds.search.feedback import give
-        from fonds.search.grids import checked_id
+        from fonds.search.feedback.giving import give
+        from fonds.search.sheets.grids import checked_id
 
         return give(self._newest(), checked_id(identifier), verdict, query, text)
 
     def feedback(self, state: "State | None" = None, limit: int = 1000) -> pa.Table:
         """For staff: the feedback, newest first. `state` is pending, counted, approved or undone."""
-        from fonds.search.feedback import review
+        from fonds.search.feedback.giving import review
 
         return review(self._newest(), state, checked_limit(limit))
 
     def approve(self, feedback_ids: str | Iterable[str]) -> int:
         """For staff: trust this feedback, even if it was undone. Returns how many."""
-        from fonds.search.feedback import decide
+        from fonds.search.feedback.giving import decide
 
         return decide(self._newest(), feedback_ids, "approve")
 
     def undo(self, feedback_ids: str | Iterable[str]) -> int:
         """For staff: let this feedback count for nothing, even if it was approved. Returns how many."""
-        from fonds.search.feedback import decide
+        from fonds.search.feedback.giving import decide
 
         return decide(self._newest(), feedback_ids, "undo")
 
@@ -65,8 +65,8 @@ class Feedback(Opened):
 
     def adapt_reader(self, out: Path = "fonds-reader", steps: int | None = None) -> "Adapted":
         """Write a `reader.onnx` to the folder `out`: the lake's reader, adapted to the approved feedback."""
-        from fonds.pipelines.training import adapt_reader
-        from fonds.search.lessons import lessons_of
+        from fonds.pipelines.sheets.training import adapt_reader
+        from fonds.search.feedback.lessons import lessons_of
 
         view = self._newest()
         if "reader" not in view.release.models:

@@ -34,7 +34,7 @@ class Intake(Opened):
         be read and writes nothing. `progress(doing, done, total)` is called as work goes on.
         """
         from fonds.pipelines.ingest import ingest, rehearse
-        from fonds.pipelines.options import Options
+        from fonds.pipelines.intake.options import Options
 
         options = Options.checked(form, collection, visibility, map, language, in_place=in_place, restore=restore)
         with shown(progress) as progress:
@@ -60,7 +60,7 @@ class Intake(Opened):
 
         `purge` erases the lake's copies of them too, and with those every older release.
         """
-        from fonds.pipelines.removing import remove
+        from fonds.pipelines.care.removing import remove
 
         with shown(progress) as progress:
             return remove(self._storage, listed(paths), self.settings, progress, erase=purge)
@@ -77,7 +77,7 @@ class Intake(Opened):
         progress: Progress | None = None,
     ) -> int:
         """Overrule the description, or with `None` go by it again. Returns how many boxes and folders that covers."""
-        from fonds.pipelines.withholding import set_access
+        from fonds.pipelines.care.withholding import set_access
 
         scope = {"collection": collection, "series": series, "box": box, "folder": folder}
         with shown(progress) as progress:
@@ -85,6 +85,6 @@ class Intake(Opened):
 
     def correct(self, scans: Path, **heading: str) -> int:
         """Set the state, county, township, district or sheet of a scan, a folder or a reel. Returns how many sheets."""
-        from fonds.pipelines.correcting import correct
+        from fonds.pipelines.sheets.correcting import correct
 
         return correct(self._storage, scans, heading, self.settings)

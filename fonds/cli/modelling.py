@@ -28,7 +28,7 @@ def learn_form(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a template that exists.")] = False,
 ) -> None:
     """Find a form's grid, and write a template to edit and a picture to check it by."""
-    from fonds.pipelines.templates import learn_template
+    from fonds.pipelines.sheets.templates import learn_template
 
     learned = learn_template(scans, name, out, rows, overwrite=overwrite)
     for problem in learned.problems:
@@ -45,7 +45,7 @@ def check_form(
     out: Annotated[Path, typer.Option(help="The picture to write.")] = Path("form-check.png"),
 ) -> None:
     """Draw a template over a sheet, to check your edits."""
-    from fonds.pipelines.templates import check_template
+    from fonds.pipelines.sheets.templates import check_template
 
     print(f"It is {check_template(form, scan, out).name}. Look at {printable(out)}.")
 
@@ -81,7 +81,7 @@ def train(
     With DATA, run it again to go on from its checkpoint.
     """
     if data:
-        from fonds.pipelines.training import train_reader
+        from fonds.pipelines.sheets.training import train_reader
 
         logging.basicConfig(format="%(message)s")
         logging.getLogger("fonds").setLevel(logging.INFO)

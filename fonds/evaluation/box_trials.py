@@ -19,10 +19,10 @@ from fonds.models.boxes.question import query_of
 from fonds.models.boxes.ranking import Ranking, Stage
 from fonds.models.boxes.terms import Bm25, numbered, stems_of
 from fonds.models.years import Span, years_in
-from fonds.pipelines.box_model import Worded
-from fonds.pipelines.box_training import TRAINING_SHARE, graph_edges, is_kept, is_trainable
-from fonds.pipelines.encoding import rewrite
-from fonds.pipelines.passages import Shelf
+from fonds.pipelines.boxes.encoding import rewrite
+from fonds.pipelines.boxes.model import Worded
+from fonds.pipelines.boxes.passages import Shelf
+from fonds.pipelines.boxes.training import TRAINING_SHARE, graph_edges, is_kept, is_trainable
 from fonds.search.answers import best_first
 from fonds.settings import Settings
 

@@ -15,8 +15,8 @@ from fonds.errors import BadInputError, naming
 from fonds.evaluation.box_trials import BM25, GRAPHS, Outcome, Trial, run_trials
 from fonds.evaluation.drawing import Draw, read_collection
 from fonds.lake.snapshot import Row
-from fonds.pipelines.cluster import Cluster
-from fonds.pipelines.encoding import converted_encoder
+from fonds.pipelines.boxes.encoding import converted_encoder
+from fonds.pipelines.execution.cluster import Cluster
 from fonds.pipelines.formats.tabular import read_delimited
 from fonds.progress import Progress
 from fonds.settings import Settings

@@ -14,12 +14,12 @@ from fonds.lake.schema import for_audience
 from fonds.lake.snapshot import Row
 from fonds.lake.storage import Storage
 from fonds.models.boxes.encoder import Embeddings, Encode, Encoder
-from fonds.pipelines.catalogue import catalogue
-from fonds.pipelines.edges import edges_of
-from fonds.pipelines.encoding import converted_encoder
+from fonds.pipelines.boxes.encoding import converted_encoder
+from fonds.pipelines.boxes.passages import Shelf, lay_out, links_of
+from fonds.pipelines.catalogue.containers import catalogue
+from fonds.pipelines.catalogue.edges import edges_of
+from fonds.pipelines.catalogue.identity import box_keys, is_document
 from fonds.pipelines.formats.inventory import InventoryStep
-from fonds.pipelines.identity import box_keys, is_document
-from fonds.pipelines.passages import Shelf, lay_out, links_of
 from fonds.pipelines.records import Source
 
 Collection = list[Row]  # its entries

@@ -12,8 +12,8 @@ from fonds.lake.snapshot import Row
 from fonds.models import planning
 from fonds.models.boxes.question import query_of
 from fonds.models.boxes.ranking import Ranking, Stage
-from fonds.pipelines.box_model import Worded
-from fonds.pipelines.identity import is_document
+from fonds.pipelines.boxes.model import Worded
+from fonds.pipelines.catalogue.identity import is_document
 from fonds.settings import Settings
 
 START, PLAN, WHOLE, RANDOM = "the start", "the plan", "whole boxes", "at random"

@@ -1,4 +1,4 @@
-"""Scanned documents: their pages, with the text that they already have. `pipelines/ocr.py` reads the others."""
+"""Scanned documents: their pages, with the text that they already have. `pipelines/intake/ocr.py` reads the others."""
 
 from dataclasses import dataclass
 

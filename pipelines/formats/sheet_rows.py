@@ -20,8 +20,8 @@ from fonds.models.handwriting.reader import Reader
 from fonds.models.handwriting.reading import Reading
 from fonds.models.images import Decoded, decode
 from fonds.pipelines.formats.sheets import SheetStep
-from fonds.pipelines.people import rows_with_people
 from fonds.pipelines.records import Contents, Problem, Source
+from fonds.pipelines.sheets.people import rows_with_people
 
 
 @lru_cache(maxsize=2)

@@ -8,12 +8,12 @@ from fonds.errors import BadInputError
 from fonds.lake.schema import BETWEEN_FILES, HEADING_FIELDS, INVENTORY_COLUMNS, UNPLACED
 from fonds.lake.snapshot import Row
 from fonds.models.years import years_in
+from fonds.pipelines.catalogue.identity import is_document
 from fonds.pipelines.formats.access import NO, YES, restriction_in, restricts
 from fonds.pipelines.formats.shelfmarks import NOWHERE, SWOLLEN, Mark, Numbering, Place, mark, marks_in, most_entries
 from fonds.pipelines.formats.tables.dialect import Dialect, Gathered, aliases
 from fonds.pipelines.formats.tables.values import count_in, day_in, number_in, range_in
 from fonds.pipelines.formats.tabular import Line, heading_key
-from fonds.pipelines.identity import is_document
 from fonds.pipelines.records import UnreadableError
 
 COLUMNS = (*INVENTORY_COLUMNS, "kind", "publish", "publish_or_blank", *HEADING_FIELDS)

@@ -1,0 +1,1 @@
+"""From the catalogue to the index and the models that rank boxes."""

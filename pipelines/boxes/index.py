@@ -1,0 +1,114 @@
+"""Build the index that ranks boxes and folders, and train its models when they have gone stale."""
+
+import json
+import logging
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from fonds.lake.draft import Draft
+from fonds.lake.parts import keep_table, load_table
+from fonds.lake.snapshot import Snapshot
+from fonds.models import arrays
+from fonds.models.boxes.ranking import WHOLE, default_weights
+from fonds.pipelines.boxes import training as box_training
+from fonds.pipelines.boxes.encoding import (
+    BOX_INDICES,
+    pin_encoder,
+    refresh_summaries,
+    refresh_vectors,
+    summaries_in,
+    text_key,
+    vectors_in,
+)
+from fonds.pipelines.boxes.model import Worded, texts_of
+from fonds.pipelines.boxes.passages import Shelf, shelf_of
+from fonds.pipelines.execution.cluster import Cluster
+from fonds.settings import IndexSettings, Settings
+
+log = logging.getLogger(__name__)
+_VERSION = 2  # raise it when the signals change
+_NEW = 0.1  # the share of new passages at which the models are trained again
+
+
+def training_recipe(settings: Settings) -> dict[str, Any]:
+    return settings.model_dump(include={"encoder", "rewriter", "edgeformer", "training_seconds"}) | {
+        "version": _VERSION
+    }
+
+
+def _build_one(shelf: Shelf, snapshot: Snapshot) -> dict[str, Any]:
+    storage, indices = snapshot.storage, snapshot.release.indices
+    worded = Worded(
+        shelf, vectors_in(snapshot, "embeddings"), vectors_in(snapshot, "edges") if "edges" in indices else None
+    )
+    holdings = worded.holdings()
+    fame = json.loads(storage.read(indices["ranking"]["fame"]))
+    saved = holdings.to_arrays() | {
+        "fame": np.array([fame.get(str(box["box_id"]), 0) for box in shelf.boxes], np.float32)
+    }
+    saved |= {"vocabulary": pa.array(worded.vocabulary, pa.string())}
+    saved |= {f"shown.{name}": table.to_struct_array().combine_chunks() for name, table in shelf.tables.items()}
+    built = {"path": storage.keep(BOX_INDICES, arrays.to_bytes(saved), ".arrow")}
+    if len(vectors := holdings.meanings.passages) > WHOLE:
+        from fonds.models.indices.faiss_index import FaissIndex
+
+        centres = FaissIndex.train(vectors[:: 1 + len(vectors) // 20_000], len(vectors) // 4, IndexSettings())
+        built["nearest"] = storage.keep(
+            BOX_INDICES, FaissIndex.build(vectors, centres, IndexSettings()).to_bytes(), ".index"
+        )
+    return built
+
+
+def _build(views: list[str], snapshot: Snapshot) -> dict[str, dict[str, Any]]:
+    shelves = ((view, shelf_of(snapshot, summaries_in(snapshot), staff=view == "staff")) for view in views)
+    return {f"boxes/{view}": _build_one(shelf, snapshot) for view, shelf in shelves}
+
+
+def _refresh_models(draft: Draft, shelf: Shelf, settings: Settings, cluster: Cluster) -> None:
+    """They are kept while little is new, or new ones are worse. They never outlive what they learned from."""
+    storage, old = draft.storage, draft.release.indices.get("ranking", {})
+    lessons = {text_key(f"{p.source['container_id']} {p.years} {p.source.get('code')} {p.text}") for p in shelf.listed}
+    current: dict[str, Any] = {}
+    if old.get("recipe") == training_recipe(settings) and "owed" not in old:
+        learned = set(load_table(storage, old["learned"])["key"].to_pylist())
+        if learned <= lessons and len(lessons - learned) <= _NEW * len(learned):
+            return
+        current = old if learned <= lessons else {}
+    trained: dict[str, Any] = {"weights": default_weights(), "fame": {}}
+    steps = ["edgeformer"] * box_training.is_trainable(shelf, settings) + ["mix"] * bool(shelf.titles)
+    for _, result in cluster.each(
+        "Training the ranking", box_training.train, steps, 1, draft.snapshot(), settings, current, gpu=True
+    ):
+        trained |= result
+    if "owed" in trained:
+        log.warning("%s. It is tried again when an inventory next changes.", trained["owed"])
+    draft.release.indices["ranking"] = trained | {
+        "fame": storage.keep(BOX_INDICES, json.dumps(trained["fame"]).encode(), ".json"),
+        "learned": keep_table(storage, BOX_INDICES, pa.table({"key": pa.array(sorted(lessons), pa.string())})),
+        "recipe": training_recipe(settings),
+    }
+
+
+def refresh_box_index(draft: Draft, settings: Settings, cluster: Cluster) -> None:
+    """The public index and every model come from what the public sees. Staff get a second index if need be."""
+    pin_encoder(draft, settings)
+    refresh_summaries(draft, settings.rewriter, cluster)
+    indices = draft.release.indices
+    models = draft.release.models
+    summaries = summaries_in(draft)
+    withheld = any(draft.distinct(table, "visibility") - {"public"} for table in ("containers", "documents"))
+    shelves = {view: shelf_of(draft, summaries, staff=view == "staff") for view in ("public", "staff")[: 1 + withheld]}
+    for view in ("public", "staff"):
+        indices.pop(f"boxes/{view}", None)
+    texts = set().union(*map(texts_of, shelves.values()))
+    refresh_vectors(draft, "embeddings", (models["encoder"], models["tokenizer"]), texts, cluster)
+    _refresh_models(draft, shelves["public"], settings, cluster)
+    if files := indices["ranking"].get("edgeformer", {}).get("files"):
+        refresh_vectors(draft, "edges", files, {p.gist for shelf in shelves.values() for p in shelf.listed}, cluster)
+    else:
+        indices.pop("edges", None)
+    views = [view for view, shelf in shelves.items() if shelf.listed]
+    for _, built in cluster.each("Indexing boxes", _build, views, 1, draft.snapshot()):
+        indices |= built

@@ -1,0 +1,1 @@
+"""Take records out, withhold them, go back, and check and mend the lake."""

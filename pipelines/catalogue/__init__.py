@@ -1,0 +1,1 @@
+"""From entries of description and scans to containers, documents and who may see them."""

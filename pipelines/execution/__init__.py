@@ -1,0 +1,1 @@
+"""Where and how a run's steps are done, whatever they do."""

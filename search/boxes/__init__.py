@@ -1,0 +1,1 @@
+"""Boxes, folders, documents and pull lists."""

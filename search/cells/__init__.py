@@ -1,0 +1,1 @@
+"""Find cells, by typed words or by example."""

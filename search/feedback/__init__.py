@@ -1,0 +1,1 @@
+"""What readers search for and say of hits, and what is made of it."""

@@ -1,0 +1,1 @@
+"""Find people: rows that agree with several fields."""

@@ -1,0 +1,1 @@
+"""What the searches of handwriting stand on: sheets, their columns and their pictures."""
