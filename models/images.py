@@ -68,9 +68,15 @@ def _pages(image: Any) -> list[int]:
     return pages
 
 
-def count_pages(data: bytes) -> int:
+def checked_pages(data: bytes) -> int:
+    """How many there are. A file that is cut short fails now, and as a whole."""
     with _opened(data) as image:
-        return len(_pages(image))
+        pages = len(_pages(image))
+        if image.format == "PNG" and image.width * image.height <= MAX_PIXELS:
+            image.verify()  # by its checksums, which is far quicker than inflating it
+            return pages
+    decode(data, 64, page=pages - 1)
+    return pages
 
 
 def _stretched(pixels: np.ndarray) -> Grey:

@@ -7,7 +7,7 @@ from typing import Any
 
 from fonds.errors import BadInputError
 from fonds.models.handwriting.strip import Grey
-from fonds.models.images import MAX_PAGES, count_pages, decode
+from fonds.models.images import MAX_PAGES, checked_pages, decode
 
 _STAMP = 200  # letters: so few on a scanned page are a stamp or a header, not its text
 _PDFIUM = threading.Lock()  # which is not safe on two threads
@@ -51,9 +51,7 @@ def _text_layer(page: Any) -> tuple[str, bool]:
 def text_layers(data: bytes) -> list[tuple[str, bool]]:
     """Each page's text, and whether that is all that the page says."""
     if not _is_pdf(data):
-        pages = count_pages(data)
-        decode(data, 64, page=pages - 1)  # a file that is cut short fails now, and as a whole
-        return [("", False)] * pages
+        return [("", False)] * checked_pages(data)
     with _opened(data) as document:
         layers = []
         for page in document:

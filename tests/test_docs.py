@@ -30,7 +30,8 @@ def test_the_docs_name_only_files_pages_and_benchmarks_that_exist():
         for path in re.findall(r"`((?:fonds|lake|models|pipelines|search|benchmarks|infra)/[\w/]+\.\w+)`", text):
             assert (DOCS.parent / path).exists(), (page.name, path)
         for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text):
-            assert (linked := page.parent / target if target else page).exists(), (page.name, target)
+            linked = page.parent / target if target else page
+            assert linked.exists(), (page.name, target)
             headings = re.findall(r"(?m)^#+ (.*)", linked.read_text(encoding="utf-8")) if anchor else []
             assert anchor in ["", *(re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings)], page.name
         assert set(re.findall(r"make bench ONLY=([\w-]+)", text)) <= set(BENCHMARKS), page.name
