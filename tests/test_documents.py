@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 import fonds
-from fonds.models.images import count_pages, decode
+from fonds.models.images import checked_pages, decode
 from fonds.models.pages import text_layers
 from fonds.pipelines.intake import ocr
 from tests.described import contents_of, ead, part
@@ -76,8 +76,8 @@ def test_deep_clear_and_huge_images_come_out_grey():
 
 def test_a_pyramid_is_one_page_and_pages_of_any_size_are_many():
     page = typed("Harbour")
-    assert count_pages(saved(page, "TIFF", save_all=True, append_images=[page.reduce(2), page.reduce(4)])) == 1
-    assert count_pages(saved(page, "TIFF", save_all=True, append_images=[page.resize((200, 200)), page])) == 3
+    assert checked_pages(saved(page, "TIFF", save_all=True, append_images=[page.reduce(2), page.reduce(4)])) == 1
+    assert checked_pages(saved(page, "TIFF", save_all=True, append_images=[page.resize((200, 200)), page])) == 3
 
 
 def test_a_pdf_says_which_pages_need_ocr_or_why_it_cannot_be_read():

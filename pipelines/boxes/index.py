@@ -12,7 +12,7 @@ from fonds.lake.parts import keep_table, load_table
 from fonds.lake.snapshot import Snapshot
 from fonds.models import arrays
 from fonds.models.boxes.ranking import WHOLE, default_weights
-from fonds.pipelines.boxes import training as box_training
+from fonds.pipelines.boxes import training
 from fonds.pipelines.boxes.encoding import (
     BOX_INDICES,
     pin_encoder,
@@ -66,20 +66,29 @@ def _build(views: list[str], snapshot: Snapshot) -> dict[str, dict[str, Any]]:
     return {f"boxes/{view}": _build_one(shelf, snapshot) for view, shelf in shelves}
 
 
+def _was_in_vain(edgeformer: dict[str, Any] | None, passages: int) -> bool:
+    """Whether training on about as many left no network. Then there is nothing to unlearn, and no hope in more."""
+    return bool(edgeformer and not edgeformer["files"] and passages <= (1 + _NEW) * edgeformer.get("passages", 0))
+
+
 def _refresh_models(draft: Draft, shelf: Shelf, settings: Settings, cluster: Cluster) -> None:
     """They are kept while little is new, or new ones are worse. They never outlive what they learned from."""
     storage, old = draft.storage, draft.release.indices.get("ranking", {})
     lessons = {text_key(f"{p.source['container_id']} {p.years} {p.source.get('code')} {p.text}") for p in shelf.listed}
     current: dict[str, Any] = {}
+    trained: dict[str, Any] = {"weights": default_weights(), "fame": {}}
     if old.get("recipe") == training_recipe(settings) and "owed" not in old:
         learned = set(load_table(storage, old["learned"])["key"].to_pylist())
-        if learned <= lessons and len(lessons - learned) <= _NEW * len(learned):
+        is_much_the_same = len(lessons ^ learned) <= _NEW * len(learned)
+        if learned <= lessons and is_much_the_same:
             return
         current = old if learned <= lessons else {}
-    trained: dict[str, Any] = {"weights": default_weights(), "fame": {}}
-    steps = ["edgeformer"] * box_training.is_trainable(shelf, settings) + ["mix"] * bool(shelf.titles)
+        if is_much_the_same and _was_in_vain(old.get("edgeformer"), len(lessons)):
+            trained["edgeformer"] = old["edgeformer"]
+    steps = ["edgeformer"] if training.is_trainable(shelf, settings) and "edgeformer" not in trained else []
+    steps += ["mix"] if shelf.titles else []
     for _, result in cluster.each(
-        "Training the ranking", box_training.train, steps, 1, draft.snapshot(), settings, current, gpu=True
+        "Training the ranking", training.train, steps, 1, draft.snapshot(), settings, current, gpu=True
     ):
         trained |= result
     if "owed" in trained:

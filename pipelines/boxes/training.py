@@ -68,6 +68,7 @@ def _train_edgeformer(shelf: Shelf, snapshot: Snapshot, settings: Settings, curr
         return {"edgeformer": current["edgeformer"]}
     files = zip(edgeformer.exported(), (".onnx", ".json"), strict=True) if is_kept(progress.helped, settings) else ()
     trained = {"epochs": progress.epochs, "best_epoch": progress.best_epoch, "helped": progress.helped}
+    trained["passages"] = len(shelf.listed)
     return {"edgeformer": trained | {"files": [storage.keep("models", *file) for file in files]}}
 
 
