@@ -19,7 +19,7 @@ BENCHMARKS = {name: [f"python -m benchmarks.{name}"] for name in (*_OWN.split(),
         " --out docs/indices.png",
     ],
     "known-item": [f"python {{checks}}/boxes.py known-item {which}" for which in ("sushi", "sushi --uneven", "jfk")],
-    "topics": ["python {checks}/boxes.py topics --draws 10"],
+    "topics": ["env FONDS_EDGEFORMER__EPOCHS=0 python {checks}/boxes.py topics --draws 10"],
     "box-paper": [
         _INVENTORIES,
         "env FONDS_EDGEFORMER__EPOCHS=3 fonds eval boxes {scratch}/sushi.csv --per-box 10",
