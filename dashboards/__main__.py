@@ -12,7 +12,7 @@ from starlette.middleware import Middleware
 import fonds
 from fonds.dashboards import access
 from fonds.dashboards.app import main
-from fonds.dashboards.widgets import opened
+from fonds.dashboards.session import opened
 
 # By default Streamlit listens on every interface, sends usage statistics, shows tracebacks and exports formulas.
 _STREAMLIT = {

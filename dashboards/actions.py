@@ -11,27 +11,15 @@ from typing import Any
 import streamlit as st
 
 import fonds
-from fonds.dashboards.widgets import archive, html_of, is_staff, render
+from fonds.dashboards.picks import add_pick, drop_pick
+from fonds.dashboards.session import archive, is_staff
+from fonds.dashboards.widgets import html_of, render
 
-MOST_PICKS = 50
 _THANKS = {
     "yes": "Thank you. That helps the next person who looks.",
     "no": "Thank you. It will rank a little lower.",
     "correction": "Thank you. Staff will check your correction.",
 }
-
-
-def picks() -> list[dict[str, Any]]:
-    """The reader's pull list."""
-    return list(st.session_state.get("picks", []))
-
-
-def add_pick(wanted: dict[str, Any]) -> None:
-    pick = {name: str(wanted[name]) for name in ("query", "year", "collection") if wanted.get(name)}
-    if (pick := pick | {"box_id": str(int(wanted["box_id"]))}) not in picks():
-        if len(picks()) >= MOST_PICKS:
-            raise fonds.BadInputError(f"A pull list holds {MOST_PICKS} boxes at most.")
-        st.session_state["picks"] = [*picks(), pick]
 
 
 def verdicts(query: object) -> dict[int, str]:
@@ -57,7 +45,7 @@ def _act(key: str) -> None:
         if "pick" in act:
             add_pick(act["pick"])
         if "drop" in act:
-            st.session_state["picks"] = [pick for pick in picks() if pick["box_id"] != act["drop"]]
+            drop_pick(act["drop"])
         if "approve" in act:
             archive().approve(act["approve"])
         if "undo" in act:

@@ -24,7 +24,9 @@ from fonds.dashboards import (
     sheet_page,
     sql_page,
 )
-from fonds.dashboards.widgets import is_staff, message, opened, render
+from fonds.dashboards.picks import picks
+from fonds.dashboards.session import is_staff, opened
+from fonds.dashboards.widgets import message, render
 
 _STYLE = f"<style>{(files(__package__) / 'style.css').read_text(encoding='utf-8')}</style>"
 _LOGO = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 104 28" width="104" height="28"><g fill="#8a3b12">
@@ -70,7 +72,7 @@ def _footer(staff: bool) -> None:
 def _run(staff: bool) -> None:
     pages = {}
     for path, (title, show) in (_SEARCHES | _LINKED | _STAFF).items():
-        barred, count = path in _STAFF and not staff, len(actions.picks()) * (path == "pull")
+        barred, count = path in _STAFF and not staff, len(picks()) * (path == "pull")
         pages[path] = st.Page(
             _for_staff if barred else show,
             title=f"{title} ({count})" if count else title,

@@ -6,17 +6,10 @@ import streamlit as st
 
 import fonds
 from fonds.dashboards import actions
-from fonds.dashboards.widgets import (
-    archive,
-    asked,
-    count_search,
-    is_staff,
-    message,
-    nothing_yet,
-    render,
-    search_button,
-    title,
-)
+from fonds.dashboards.picks import picks
+from fonds.dashboards.searching import asked, count_search, search_button
+from fonds.dashboards.session import archive, is_staff
+from fonds.dashboards.widgets import message, nothing_yet, render, title
 
 _FIELDS = ("query", "collection", "year")
 _STEPS = {
@@ -70,6 +63,6 @@ def show() -> None:
     count_search("box", search["query"], boxes)
     message(fonds.note(boxes))
     above = st.container()
-    actions.show("boxes", boxes=boxes.to_pylist(), search=search, picks=actions.picks())
+    actions.show("boxes", boxes=boxes.to_pylist(), search=search, picks=picks())
     with above:  # last, since its pictures may take a while
         return _digitized(search["query"], search.get("collection"))

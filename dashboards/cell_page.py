@@ -4,19 +4,10 @@ import streamlit as st
 
 import fonds
 from fonds.dashboards import actions
-from fonds.dashboards.person_page import HITS
-from fonds.dashboards.widgets import (
-    SCOPE,
-    archive,
-    asked,
-    count_search,
-    heading,
-    inputs,
-    message,
-    nothing_yet,
-    search_button,
-    title,
-)
+from fonds.dashboards.searching import HITS, SCOPE, asked, count_search, inputs, search_button
+from fonds.dashboards.session import archive
+from fonds.dashboards.widgets import message, nothing_yet, title
+from fonds.dashboards.wording import heading
 
 _FIELDS = ("words", "column", *SCOPE)
 

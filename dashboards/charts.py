@@ -4,10 +4,7 @@ from html import escape
 from typing import Any
 
 import plotly.graph_objects as go
-import pyarrow as pa
 import streamlit as st
-
-from fonds.dashboards.widgets import downloads, render, table
 
 RUST, SAND, GREY = "#8a3b12", "#e6d7b8", "#c9ccd1"
 RAMP = ["#f6e7c8", "#d98a3d", "#6f2a08"]
@@ -23,18 +20,3 @@ def plot(*traces: Any, height: int = 320, **layout: Any) -> None:
         legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"}, colorway=[RUST, "#d9a441", "#2f6b4f", "#56708a"]
     )
     st.plotly_chart(figure.update_layout(layout), config={"displayModeBar": False})
-
-
-def section(name: str, explanation: str) -> None:
-    st.subheader(name, anchor=False)
-    render("lead", words=explanation)
-
-
-def numbers(rows: pa.Table, key: str = "") -> None:
-    """What a chart was drawn from."""
-    view = rows.schema.metadata[b"view"].decode()
-    with st.expander(f"The numbers: SQL view `{view}`", key=view + key, on_change="rerun") as folded:
-        if folded.open:
-            table(rows.slice(0, 10_000))
-            with st.container(horizontal=True):
-                downloads(rows, view + key)

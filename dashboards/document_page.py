@@ -3,7 +3,8 @@
 import streamlit as st
 
 from fonds.dashboards import actions
-from fonds.dashboards.widgets import archive, page_number
+from fonds.dashboards.searching import page_number
+from fonds.dashboards.session import archive
 
 
 def show() -> None:

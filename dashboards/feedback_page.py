@@ -7,8 +7,10 @@ import streamlit as st
 
 import fonds
 from fonds.dashboards import actions
-from fonds.dashboards.charts import section
-from fonds.dashboards.widgets import archive, heading, message, table, title
+from fonds.dashboards.session import archive
+from fonds.dashboards.tables import table
+from fonds.dashboards.widgets import message, section, title
+from fonds.dashboards.wording import heading
 
 _PENDING = 24
 _SHOWN = ("day", "state", "verdict", "query", "text", "column", "by_staff", "cell_id")

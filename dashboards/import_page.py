@@ -10,10 +10,12 @@ import streamlit as st
 from platformdirs import user_data_path
 
 import fonds
-from fonds.dashboards.charts import section
 from fonds.dashboards.jobs import Job
 from fonds.dashboards.runs_page import progress
-from fonds.dashboards.widgets import amount, archive, figures, message, render, table, title
+from fonds.dashboards.session import archive
+from fonds.dashboards.tables import table
+from fonds.dashboards.widgets import figures, message, render, section, title
+from fonds.dashboards.wording import amount
 from fonds.errors import naming
 from fonds.paths import short_name
 

@@ -6,22 +6,11 @@ import streamlit as st
 
 import fonds
 from fonds.dashboards import actions
-from fonds.dashboards.widgets import (
-    SCOPE,
-    archive,
-    asked,
-    count_search,
-    heading,
-    inputs,
-    message,
-    nothing_yet,
-    render,
-    search_button,
-    title,
-)
+from fonds.dashboards.searching import HITS, SCOPE, USUAL, asked, count_search, inputs, search_button, shown_columns
+from fonds.dashboards.session import archive
+from fonds.dashboards.widgets import message, nothing_yet, render, title
+from fonds.dashboards.wording import heading
 
-HITS = 20
-_USUAL = ("name", "relation", "sex", "race", "age", "marital_status", "birthplace", "occupation", "industry")
 _LABELS = {"name": "Name", "age": "Age or year of birth", "birthplace": "Birthplace", "living_with": "Living with"}
 _HINTS = {"name": "Either order; initials will do", "age": "about 30, 25-35, born 1910"}
 _HINTS |= {"birthplace": "A state or a country", "living_with": "Another name"}
@@ -30,12 +19,6 @@ _STEPS = {
     "2. Read the handwriting": "The computer's readings are guesses, so each hit shows what the clerk wrote.",
     "3. Say if it is right": "This is it, Not it and your corrections improve the search for everyone.",
 }
-
-
-def shown_columns() -> list[str]:
-    """Those that say most about a person. Another kind of form is shown by its first few."""
-    columns = archive().columns()
-    return [column for column in _USUAL if column in columns] or columns[:8]
 
 
 def _form() -> tuple[dict[str, str], bool]:
@@ -48,14 +31,14 @@ def _form() -> tuple[dict[str, str], bool]:
     given = asked(fields := [*main, *rest, *scope])
     # A form has dozens of columns, and each input costs the browser time: the unusual ones appear when chosen.
     chosen = st.session_state.get("columns", [])
-    more = {name: label for name, label in rest.items() if name in (*_USUAL, *given, *chosen)}
+    more = {name: label for name, label in rest.items() if name in (*USUAL, *given, *chosen)}
     with st.form("people", border=False):
         inputs(main, _HINTS)
         with st.expander("More columns, place and year", expanded=bool(chosen or set(given) - set(main))):
             inputs(more, across=6)
             inputs(scope, across=6)
             left, right = st.columns([5, 1], vertical_alignment="bottom")
-            others = [name for name in rest if name not in _USUAL]
+            others = [name for name in rest if name not in USUAL]
             left.multiselect("Other columns of the form", others, key="columns", format_func=heading)
             right.form_submit_button("Add fields", key="add")
         return given, search_button([name for name in fields if name in main | more | scope])

@@ -6,8 +6,11 @@ import plotly.graph_objects as go
 import streamlit as st
 
 import fonds
-from fonds.dashboards.charts import plot, section
-from fonds.dashboards.widgets import amount, archive, downloads, figures, heading, message, nothing_yet, table, title
+from fonds.dashboards.charts import plot
+from fonds.dashboards.session import archive
+from fonds.dashboards.tables import downloads, headed
+from fonds.dashboards.widgets import figures, message, nothing_yet, section, title
+from fonds.dashboards.wording import amount
 
 _SHOWN = ("priority", "collection", "box", "folder", "label", "location", "documents", "pages", "held_pages", "size_is")
 
@@ -36,7 +39,7 @@ def show() -> None:
     section("Work order", "Take whole documents, spread evenly through each folder. Restricted records are left out.")
     with st.container(horizontal=True):
         downloads(order, "work-order", "Work order as")
-    table(order.select(_SHOWN).rename_columns([*map(heading, _SHOWN)]).slice(0, 10_000), placeholder="")
+    headed(order, *_SHOWN)
     section("If you stop early", "The expected gain as the boxes are done in order of priority.")
     step = 1 + len(spent) // 1000
     return plot(

@@ -6,7 +6,11 @@ import streamlit as st
 
 import fonds
 from fonds.dashboards import actions
-from fonds.dashboards.widgets import archive, chance, downloads, figures, link, message, title
+from fonds.dashboards.picks import MOST_PICKS, add_pick, picks
+from fonds.dashboards.session import archive
+from fonds.dashboards.tables import downloads
+from fonds.dashboards.widgets import figures, message, title
+from fonds.dashboards.wording import chance, link
 
 
 def _linked() -> str:
@@ -14,13 +18,13 @@ def _linked() -> str:
     written = st.session_state.setdefault("lists", set())
     if (linked := st.query_params.get("list")) and linked not in written:
         try:
-            for pick in json.loads(linked)[: actions.MOST_PICKS]:
-                actions.add_pick(pick)
+            for pick in json.loads(linked)[:MOST_PICKS]:
+                add_pick(pick)
         except (ValueError, TypeError, KeyError, AttributeError) as error:
             raise fonds.BadInputError("This link's pull list is damaged. Ask for the link again.") from error
         written.add(linked)
-    written.add(own := json.dumps(actions.picks(), separators=(",", ":")))
-    return link("pull", list=own if actions.picks() else None)
+    written.add(own := json.dumps(picks(), separators=(",", ":")))
+    return link("pull", list=own if picks() else None)
 
 
 def show() -> None:
@@ -28,8 +32,8 @@ def show() -> None:
         "Your pull list", "Print it or download it, and hand it to the desk. Keep this page's link to come back to it."
     )
     own = _linked()
-    slips = archive().pull_list(actions.picks())
-    if len(slips) < len(actions.picks()):
+    slips = archive().pull_list(picks())
+    if len(slips) < len(picks()):
         message("A box on this list is no longer in the catalogue, and is left out.")
     if not len(slips):
         message("Your pull list is empty. Find a box, and press Add to pull list.")

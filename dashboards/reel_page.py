@@ -3,7 +3,9 @@
 import streamlit as st
 
 from fonds.dashboards import actions
-from fonds.dashboards.widgets import archive, nothing_yet, page_number, title
+from fonds.dashboards.searching import page_number
+from fonds.dashboards.session import archive
+from fonds.dashboards.widgets import nothing_yet, title
 
 _SHOWN = 24
 

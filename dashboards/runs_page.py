@@ -4,9 +4,11 @@ import plotly.graph_objects as go
 import pyarrow as pa
 import streamlit as st
 
-from fonds.dashboards.charts import inert, plot, section
+from fonds.dashboards.charts import inert, plot
 from fonds.dashboards.jobs import Job
-from fonds.dashboards.widgets import archive, downloads, heading, message, render, table, title
+from fonds.dashboards.session import archive
+from fonds.dashboards.tables import downloads, headed, table
+from fonds.dashboards.widgets import message, render, section, title
 
 _SHOWN = ("started", "kind", "outcome", "seconds", "read", "unchanged", "set_aside", "failed", "release", "error")
 _PROBLEMS = (
@@ -36,7 +38,7 @@ def show() -> None:
     section("History", "Newest first. Times are UTC.")
     if not len(runs := archive().runs()):
         return message("There has been no run yet. Start one on the Import page, or with: fonds ingest FOLDER")
-    table(runs.select(_SHOWN).rename_columns([*map(heading, _SHOWN)]).slice(0, 1000), placeholder="")
+    headed(runs, *_SHOWN)
     latest = runs.slice(0, 200).to_pylist()
     chosen = st.selectbox(
         "Look into a run",

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from fonds.dashboards import actions
-from fonds.dashboards.person_page import shown_columns
-from fonds.dashboards.widgets import archive
+from fonds.dashboards.searching import shown_columns
+from fonds.dashboards.session import archive
 
 
 def show() -> None:

@@ -8,7 +8,9 @@ import streamlit as st
 
 import fonds
 from fonds.dashboards.charts import inert, plot
-from fonds.dashboards.widgets import archive, downloads, message, render, table, title
+from fonds.dashboards.session import archive
+from fonds.dashboards.tables import MOST_ROWS, downloads, table
+from fonds.dashboards.widgets import message, render, title
 
 EXAMPLES = {
     "Pages digitized, by series": "SELECT series, digitized_pages, held_pages\nFROM coverage_series ORDER BY 2 DESC",
@@ -19,7 +21,7 @@ EXAMPLES = {
     "Hard columns": 'SELECT "column", avg(confidence) AS sure\nFROM cells GROUP BY ALL ORDER BY 2 LIMIT 15',
     "Files, by status": "SELECT status, count(*) AS files FROM files GROUP BY ALL",
 }
-_SHOWN, _CHARTED = 10_000, 2000
+_CHARTED = 2000
 
 
 def _chart(answer: pa.Table) -> None:
@@ -49,8 +51,8 @@ def _answer() -> None:
     if (answer := st.session_state.get("answer")) is None:
         return
     message(fonds.note(answer))
-    st.caption(f"Rows: {len(answer):,}." + f" The first {_SHOWN:,} are shown." * (len(answer) > _SHOWN))
-    table(answer.slice(0, _SHOWN), placeholder="NULL")
+    st.caption(f"Rows: {len(answer):,}." + f" The first {MOST_ROWS:,} are shown." * (len(answer) > MOST_ROWS))
+    table(answer, placeholder="NULL")
     with st.container(horizontal=True):
         downloads(answer, "answer")
     _chart(answer)

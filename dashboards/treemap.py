@@ -10,7 +10,8 @@ import streamlit as st
 from plotly.colors import sample_colorscale
 
 from fonds.dashboards.charts import GREY, RAMP, inert, plot
-from fonds.dashboards.widgets import amount, container, percent, render
+from fonds.dashboards.widgets import render
+from fonds.dashboards.wording import amount, container, percent
 
 Row = dict[str, Any]
 _COLLECTIONS = 120
