@@ -13,7 +13,8 @@ import streamlit as st
 import fonds
 from fonds.dashboards.picks import add_pick, drop_pick
 from fonds.dashboards.session import archive, is_staff
-from fonds.dashboards.widgets import html_of, render
+from fonds.dashboards.widgets import html_of
+from fonds.dashboards.wording import verbatim
 
 _THANKS = {
     "yes": "Thank you. That helps the next person who looks.",
@@ -53,17 +54,12 @@ def _act(key: str) -> None:
         if "verdict" in act:
             notice = _say(act)
     except fonds.BadInputError as error:
-        notice = str(error)
+        notice = verbatim(str(error))
     except Exception:
         logging.getLogger(__name__).exception("A click failed")
         notice = "That could not be saved. Please tell the staff."
-    st.session_state["notice"] = None if act.get("verdict") == "opened" else notice
-
-
-def acknowledge() -> None:
-    if notice := st.session_state.pop("notice", None):
-        st.session_state["notices"] = count = st.session_state.get("notices", 0) + 1
-        render("notice", words=notice, count=count)
+    if notice and act.get("verdict") != "opened":
+        st.toast(notice)
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.resources import files
 
 import streamlit as st
@@ -9,7 +10,6 @@ import streamlit as st
 import fonds
 from fonds.dashboards import (
     access,
-    actions,
     box_page,
     cell_page,
     coverage_page,
@@ -25,7 +25,7 @@ from fonds.dashboards import (
     sql_page,
 )
 from fonds.dashboards.picks import picks
-from fonds.dashboards.session import is_staff, opened
+from fonds.dashboards.session import archive, is_staff, opened
 from fonds.dashboards.widgets import message, render
 
 _STYLE = f"<style>{(files(__package__) / 'style.css').read_text(encoding='utf-8')}</style>"
@@ -33,15 +33,14 @@ _LOGO = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 104 28" width="1
 <rect y="4" width="26" height="6" rx="1"/><path d="M2 12h22v13H2zm7 3v3h8v-3z" fill-rule="evenodd"/>
 <text x="33" y="23" font-family="Georgia, serif" font-size="23" font-weight="700">fonds</text></g></svg>"""
 _Pages = dict[str, tuple[str, Callable[[], None]]]  # by path, each one's title and what draws it
-_SEARCHES: _Pages = {
-    "home": ("Find a box", box_page.show),
+_BOXES: _Pages = {"home": ("Find a box", box_page.show), "pull": ("Pull list", pull_page.show)}
+_SHEETS: _Pages = {
     "people": ("Find a person", person_page.show),
     "cells": ("Find handwriting", cell_page.show),
     "reels": ("Browse reels", reel_page.show),
-    "pull": ("Pull list", pull_page.show),
 }
 _LINKED: _Pages = {"sheet": ("Sheet", sheet_page.show), "document": ("Document", document_page.show)}
-_LINKED |= {"boxes": _SEARCHES["home"]}
+_LINKED |= {"boxes": _BOXES["home"]}
 _STAFF: _Pages = {
     "coverage": ("Coverage", coverage_page.show),
     "plan": ("What to scan next", plan_page.show),
@@ -69,21 +68,31 @@ def _footer(staff: bool) -> None:
         st.button("Staff sign-in", on_click=st.login, type="tertiary")
 
 
+def _searches() -> _Pages:
+    """Those that have something to search, or else all. A lake that cannot be read is for the pages to report."""
+    with suppress(fonds.FondsError):
+        if bool(boxes := archive().collections()) != bool(archive().columns()):
+            return _BOXES if boxes else _SHEETS
+    return _BOXES | _SHEETS
+
+
 def _run(staff: bool) -> None:
-    pages = {}
-    for path, (title, show) in (_SEARCHES | _LINKED | _STAFF).items():
-        barred, count = path in _STAFF and not staff, len(picks()) * (path == "pull")
+    menu, pages = _searches() | (_STAFF if staff else {}), {}
+    for path, (title, show) in (_BOXES | _SHEETS | _LINKED | _STAFF).items():
         pages[path] = st.Page(
-            _for_staff if barred else show,
-            title=f"{title} ({count})" if count else title,
+            _for_staff if path in _STAFF and not staff else show,
+            title=f"{title} ({len(picks())})" if path == "pull" and picks() else title,
             url_path=path,
             default=path == "home",
-            visibility="hidden" if barred or path in _LINKED else "visible",
+            visibility="visible" if path in menu else "hidden",
         )
-    sections = {"": [pages[path] for path in _SEARCHES | _LINKED], "Staff": [pages[path] for path in _STAFF]}
-    page = st.navigation(sections, position="top")
+    for_staff = [pages.pop(path) for path in _STAFF]
+    page = st.navigation({"": [*pages.values()], "Staff": for_staff}, position="top")
+    arriving = "page" not in st.session_state  # and not going back, which would be sent forward again
     if st.session_state.get("page") != page.url_path:  # the browser has new inputs, which must be filled again
         st.session_state["page"], st.session_state["asked"] = page.url_path, None
+    if arriving and not page.url_path and "home" not in menu:
+        st.switch_page(pages["people"])
     page.run()
 
 
@@ -100,5 +109,4 @@ def main() -> None:
         logging.getLogger(__name__).exception("A page failed")
         cause = str(error) if isinstance(error, fonds.FondsError) else "The server's log has the cause."
         message(f"This page could not be shown. {cause if staff else 'Try again, or tell the staff.'}")
-    actions.acknowledge()
     _footer(staff)

@@ -4,7 +4,7 @@ import streamlit as st
 
 import fonds
 from fonds.dashboards import actions
-from fonds.dashboards.searching import HITS, SCOPE, asked, count_search, inputs, search_button
+from fonds.dashboards.searching import HITS, SCOPE, asked, count_search, inputs, pictured, search_button
 from fonds.dashboards.session import archive
 from fonds.dashboards.widgets import message, nothing_yet, title
 from fonds.dashboards.wording import heading
@@ -37,6 +37,5 @@ def show() -> None:
     else:
         return message("Type some words, or choose a picture." if pressed else None)
     message(fonds.note(cells))
-    pictures, query = archive().images(cells["cell_id"].to_pylist()).to_pylist(), like or words
-    hits = [cell | picture for cell, picture in zip(cells.to_pylist(), pictures, strict=True)]
+    hits, query = pictured(cells.to_pylist()), like or words
     return actions.show("cells", cells=hits, example=example, query=query, said=actions.verdicts(query))

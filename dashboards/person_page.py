@@ -33,7 +33,11 @@ def _form() -> tuple[dict[str, str], bool]:
     chosen = st.session_state.get("columns", [])
     more = {name: label for name, label in rest.items() if name in (*USUAL, *given, *chosen)}
     with st.form("people", border=False):
-        inputs(main, _HINTS)
+        wide, last = st.columns([9, 1], vertical_alignment="bottom")
+        with wide:
+            inputs(main, _HINTS)
+        with last:  # Enter presses the form's first button
+            pressed = search_button([name for name in fields if name in main | more | scope])
         with st.expander("More columns, place and year", expanded=bool(chosen or set(given) - set(main))):
             inputs(more, across=6)
             inputs(scope, across=6)
@@ -41,7 +45,7 @@ def _form() -> tuple[dict[str, str], bool]:
             others = [name for name in rest if name not in USUAL]
             left.multiselect("Other columns of the form", others, key="columns", format_func=heading)
             right.form_submit_button("Add fields", key="add")
-        return given, search_button([name for name in fields if name in main | more | scope])
+    return given, pressed
 
 
 def show() -> None:

@@ -12,7 +12,7 @@ from fonds.dashboards.tables import downloads, headed
 from fonds.dashboards.widgets import figures, message, nothing_yet, section, title
 from fonds.dashboards.wording import amount
 
-_SHOWN = ("priority", "collection", "box", "folder", "label", "location", "documents", "pages", "held_pages", "size_is")
+_SHOWN = ("priority", "collection", "box", "folder", "documents", "pages", "label", "location", "held_pages", "size_is")
 
 
 def show() -> None:

@@ -7,7 +7,7 @@ import streamlit as st
 from fonds.dashboards.charts import inert, plot
 from fonds.dashboards.jobs import Job
 from fonds.dashboards.session import archive
-from fonds.dashboards.tables import downloads, headed, table
+from fonds.dashboards.tables import downloads, headed
 from fonds.dashboards.widgets import message, render, section, title
 
 _SHOWN = ("started", "kind", "outcome", "seconds", "read", "unchanged", "set_aside", "failed", "release", "error")
@@ -32,13 +32,26 @@ def progress() -> None:
         message("Starting…" if busy else job.outcome() if job else "No run is in flight.")
 
 
-def show() -> None:
-    title("Runs", "Every ingest and scheduled run, with what it read and what it could not.")
-    progress()
+def standing() -> None:
+    section("What did not go in", "Files and rows that failed, and what was skipped or set aside.")
+    if not len(problems := archive().sql(_PROBLEMS)):
+        return message("Everything went in.")
+    render("problems", problems=problems.to_pylist())
+    with st.container(horizontal=True):
+        downloads(problems, "problems")
+        if len(archive().failures()) and st.button("Try the failed files again", disabled=st.session_state["busy"]):
+            st.session_state["job"] = Job("retry")
+            st.rerun()
+    return None
+
+
+def _history(runs: pa.Table) -> None:
     section("History", "Newest first. Times are UTC.")
-    if not len(runs := archive().runs()):
-        return message("There has been no run yet. Start one on the Import page, or with: fonds ingest FOLDER")
-    headed(runs, *_SHOWN)
+    formats = {
+        "Started": st.column_config.DatetimeColumn(format="YYYY-MM-DD HH:mm"),
+        "Seconds": st.column_config.NumberColumn(format="%.1f"),
+    }
+    headed(runs, *_SHOWN, column_config=formats)
     latest = runs.slice(0, 200).to_pylist()
     chosen = st.selectbox(
         "Look into a run",
@@ -47,18 +60,17 @@ def show() -> None:
     )
     run = latest[chosen]
     message(run["error"])
+    if run["failures"]:
+        render("problems", problems=run["failures"])
     if steps := run["timings"]:
         bars = go.Bar(y=[inert(step["step"]) for step in steps], x=[step["seconds"] for step in steps], orientation="h")
         plot(bars, height=90 + 28 * len(steps), xaxis_title="Seconds", yaxis_autorange="reversed")
-    if run["failures"]:
-        table(pa.Table.from_pylist(run["failures"]), placeholder="")
-    section("Failures that still stand", "Files and rows that did not go in, and scans that were set aside.")
-    if not len(problems := archive().sql(_PROBLEMS)):
-        return message("There are none.")
-    table(problems, placeholder="")
-    with st.container(horizontal=True):
-        downloads(problems, "problems")
-        if st.button("Try the failed files again", disabled=bool(st.session_state["busy"])):
-            st.session_state["job"] = Job("retry")
-            st.rerun()
-    return None
+
+
+def show() -> None:
+    title("Runs", "Every ingest and scheduled run, with what it read and what it could not.")
+    progress()
+    if not len(runs := archive().runs()):
+        return message("There has been no run yet. Start one on the Import page, or with: fonds ingest FOLDER")
+    standing()
+    return _history(runs)

@@ -1,12 +1,13 @@
 """What the searches share. Each lives in its page's link, so that it can be sent on and gone back to."""
 
 from collections.abc import Iterable, Mapping
-from typing import Literal
+from typing import Any, Literal
 
 import pyarrow as pa
 import streamlit as st
 
 from fonds.dashboards.session import archive, is_staff
+from fonds.dashboards.widgets import slots
 
 HITS = 20
 SCOPE = {"year": "Census year", "state": "State", "county": "County", "township": "Township"}
@@ -18,6 +19,11 @@ def shown_columns() -> list[str]:
     """Those that say most about a person. Another kind of form is shown by its first few."""
     columns = archive().columns()
     return [column for column in USUAL if column in columns] or columns[:8]
+
+
+def pictured(cells: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    pictures = archive().images([cell["cell_id"] for cell in cells]).to_pylist()
+    return [cell | picture for cell, picture in zip(cells, pictures, strict=True)]
 
 
 def asked(fields: Iterable[str]) -> dict[str, str]:
@@ -46,8 +52,7 @@ def search_button(fields: Iterable[str]) -> bool:
 
 
 def inputs(labels: Mapping[str, str], hints: Mapping[str, str] = {}, across: int = 4) -> None:
-    slots = [slot for n in range(0, len(labels), across) for slot in st.columns(min(across, len(labels)))]
-    for (name, label), slot in zip(labels.items(), slots, strict=False):
+    for (name, label), slot in zip(labels.items(), slots(len(labels), min(across, len(labels) or 1)), strict=False):
         slot.text_input(label, key=f"field.{name}", placeholder=hints.get(name), autocomplete="off")
 
 

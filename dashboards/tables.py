@@ -22,9 +22,9 @@ def table(rows: pa.Table, placeholder: str = "unknown", **options: Any) -> Any:
     return st.dataframe(pa.table(columns, rows.column_names), hide_index=True, placeholder=placeholder, **options)
 
 
-def headed(rows: pa.Table, *names: str, placeholder: str = "") -> None:
+def headed(rows: pa.Table, *names: str, placeholder: str = "", **options: Any) -> None:
     """Those columns, under headings for people."""
-    table(rows.select(names).rename_columns([*map(heading, names)]), placeholder)
+    table(rows.select(names).rename_columns([*map(heading, names)]), placeholder, **options)
 
 
 def downloads(rows: pa.Table, name: str, label: str = "Download") -> None:

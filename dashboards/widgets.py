@@ -8,6 +8,7 @@ from typing import Any
 
 import streamlit as st
 from jinja2 import Environment, PackageLoader
+from streamlit.delta_generator import DeltaGenerator
 
 from fonds.dashboards.session import is_staff
 from fonds.dashboards.wording import amount, chance, container, dotted, heading, link, percent
@@ -51,6 +52,11 @@ def section(name: str, explanation: str) -> None:
 def figures(*shown: tuple[str, str, str]) -> None:
     """Each is a label, a value and a remark."""
     render("figures", figures=shown)
+
+
+def slots(count: int, across: int) -> list[DeltaGenerator]:
+    """At least that many places, row by row."""
+    return [slot for _ in range(0, count, across) for slot in st.columns(across)]
 
 
 def nothing_yet(what: str) -> None:

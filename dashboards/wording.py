@@ -30,8 +30,18 @@ def container(row: Mapping[str, Any]) -> str:
     return "No box given" if kind == "unknown" else f"Box {row['box']}" if kind == "box" else str(row["box"])
 
 
+def with_doubts(sheet: Mapping[str, Any]) -> dict[str, Any]:
+    """The sheet, with the parts of its heading that may be misread marked as in a citation."""
+    return {**sheet} | {part: f"{sheet[part]}[?]" for part in sheet["doubtful"] or () if sheet.get(part)}
+
+
 def dotted(parts: Iterable[object], between: str = " · ") -> str:
     return between.join(str(part) for part in parts if part)
+
+
+def verbatim(text: str) -> str:
+    """For a label or a toast, which Streamlit reads as Markdown. Nothing in a code span is."""
+    return f"`{' '.join(text.replace('`', ' ').split()) or ' '}`"
 
 
 def link(page: str, /, **parameters: object) -> str:

@@ -31,7 +31,8 @@ class Site:
 
     def tab(self, width=1280):
         """Of a new visitor. Nothing may be fetched from another machine, or because a record says so."""
-        page = self.browser.new_context(viewport={"width": width, "height": 900}, base_url=self.home).new_page()
+        window = {"width": width, "height": 900}
+        page = self.browser.new_context(viewport=window, base_url=self.home, reduced_motion="reduce").new_page()
         page.on("request", self._watch)
         return page
 
@@ -53,8 +54,8 @@ def dashboard(browser, lake, folder, port=None):
 
 def settled(page):
     """The page's text, once it is drawn. It shows no error, and is no wider than the window."""
-    expect(page.locator(".footer")).to_be_visible()
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect(page.locator("[data-test-script-state=notRunning] .footer")).to_be_visible()
+    expect(page.get_by_test_id("stSkeleton")).to_have_count(0)  # a widget whose script is still being fetched
     text = (main := page.get_by_test_id("stMain")).inner_text()
     assert "could not be shown" not in text and not page.get_by_test_id("stException").count()
     assert main.evaluate("main => main.scrollWidth <= main.clientWidth")
@@ -71,9 +72,13 @@ def go(page, name, *, staff=False):
 
 
 def search(page, **fields):
+    """By the Enter key, as people do, if anything was typed."""
     for label, value in fields.items():
         page.get_by_label(label, exact=True).fill(value)
-    page.get_by_role("button", name="Search", exact=True).click()
+    if fields:
+        page.keyboard.press("Enter")
+    else:
+        page.get_by_role("button", name="Search", exact=True).click()
     return page.locator(".hit").first
 
 

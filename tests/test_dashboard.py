@@ -13,6 +13,7 @@ from joserfc import jwk, jwt
 from playwright.sync_api import expect
 
 import fonds
+from fonds.dashboards.wording import with_doubts
 from fonds.demo.typescripts import type_document
 from tests.browser import TOKEN, chromium, dashboard, downloaded, go, search, settled
 from tests.support import column, free_port, one
@@ -109,10 +110,10 @@ def test_a_person_leads_to_their_sheet_and_to_cells_like_theirs(visitor, archive
     search(visitor, **{"Age or year of birth": "**old**"})
     expect(visitor.locator(".message")).to_contain_text("'**old**' is not an age")
     hit = search(visitor, **{"Name": "Cordelia Marlowe", "Age or year of birth": "about 30"})
-    expect(hit).to_contain_text(re.compile("Marlowe, Cordelia.*Household.*Head.*1940 U.S. census, Ohio", re.DOTALL))
+    expect(hit).to_contain_text(re.compile("Marlowe, Cordelia.*1940 U.S. census, Ohio.*Household.*Head", re.DOTALL))
     expect(hit.locator(".marked")).to_have_count(2)
     hit.get_by_role("button", name="This is it").click()
-    expect(visitor.locator(".notice")).to_contain_text("Thank you")
+    expect(visitor.get_by_test_id("stToast")).to_contain_text("Thank you")
     hit.get_by_text("Whole sheet").click()
     expect(visitor.locator("tr[aria-current]")).to_contain_text("Cordelia")
     assert sorted(column(archive, "SELECT verdict FROM feedback")) == ["opened", "yes"]
@@ -121,6 +122,10 @@ def test_a_person_leads_to_their_sheet_and_to_cells_like_theirs(visitor, archive
     assert sheet.bounding_box()["width"] > 1.4 * before
     visitor.get_by_text("Sheet after").click()
     expect(visitor.get_by_text("2 of 2 on its reel")).to_be_visible()
+    visitor.get_by_role("link", name="41", exact=True).click()
+    expect(visitor.get_by_text("Line 41, cell by cell")).to_be_visible()
+    visitor.go_back()
+    expect(visitor.locator("tr[aria-current]")).to_have_count(0)
     visitor.go_back()
     expect(visitor.locator("tr[aria-current]")).to_contain_text("Cordelia")
     visitor.go_back()
@@ -142,7 +147,7 @@ def test_a_picture_is_searched_for_and_a_correction_waits_for_staff(visitor, sta
     expect(hit := search(visitor)).to_contain_text("Marlowe")
     hit.locator("input").fill("Marlow, <b>Abe</b>")
     hit.get_by_role("button", name="Correct").click()
-    expect(visitor.locator(".notice")).to_contain_text("Staff will check")
+    expect(visitor.get_by_text("Staff will check")).to_be_visible()
     go(staff, "Feedback", staff=True)
     expect(staff.locator(".card h4")).to_have_text("Marlow, <b>Abe</b>")
     staff.get_by_role("button", name="Approve", exact=True).click()
@@ -153,6 +158,11 @@ def test_a_picture_is_searched_for_and_a_correction_waits_for_staff(visitor, sta
     staff.get_by_role("button", name="Undo the ticked").click()
     expect(staff.get_by_role("button", name="Undo the ticked")).to_be_disabled()
     assert one(archive, "SELECT count(*) FROM corrected_cells") == 0
+
+
+def test_a_doubtful_heading_is_marked():
+    sheet = {"state": "Ohio", "township": "Demo Fall", "district": None, "doubtful": ["township", "district"]}
+    assert with_doubts(sheet) == sheet | {"township": "Demo Fall[?]"}
 
 
 def test_no_link_shows_a_visitor_what_is_for_staff(site, archive, staff):
@@ -213,15 +223,20 @@ def test_an_import_is_tried_mapped_and_run_and_visitors_see_it_at_once(staff, vi
     expect(staff.get_by_text("bad.csv")).to_be_visible()
     staff.get_by_label("Collection or reel", exact=True).fill("Fairground")
     staff.get_by_role("button", name="Dry run").click()
+    expect(staff.locator(".problems li").first).to_contain_text(re.compile("failed.*bad.csv", re.DOTALL))
     expect(staff.get_by_text("*Wibble*", exact=True).last).to_be_visible()
     settled(staff)
-    staff.get_by_label("Column 2").click()
+    staff.get_by_role("combobox", name="*Wibble*").click()
     staff.keyboard.type("folder_l")
     staff.get_by_role("option", name="folder_label").click()
-    expect(staff.get_by_text("*Wibble*: folder_label")).to_be_visible()
+    staff.get_by_role("button", name="Start the import").click()
+    expect(staff.get_by_text("Nothing is imported yet")).to_be_visible()
+    expect(staff.locator(".problems")).not_to_contain_text("Wibble")
+    settled(staff)
     staff.get_by_role("button", name="Start the import").click()
     expect(staff.locator(".message")).to_contain_text("Done: 1 read, 1 failed")
-    assert "Try the failed files again" in go(staff, "Runs", staff=True)
+    expect(staff.locator(".problems")).to_contain_text("Fairground/bad.csv")
+    assert re.search("bad.csv.*Try the failed files again.*History", go(staff, "Runs", staff=True), re.DOTALL)
     assert "bad.csv" in downloaded(staff, "Download CSV")
     go(visitor, "Find a box")
     expect(search(visitor, **{WANTED: "carousel"})).to_contain_text(
@@ -258,7 +273,7 @@ class Provider(BaseHTTPRequestHandler):
         self._answer({"access_token": "1", "token_type": "Bearer", "id_token": signed})
 
 
-def test_staff_sign_in_by_oidc_and_an_empty_lake_explains_itself(browser, tmp_path):
+def test_staff_sign_in_by_oidc_and_an_empty_lake_explains_itself(browser, demo, tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), Provider) as provider:
         threading.Thread(target=provider.serve_forever, daemon=True).start()
         (tmp_path / "fonds.toml").write_text('staff = ["Ada@example.org"]')
@@ -286,4 +301,9 @@ def test_staff_sign_in_by_oidc_and_an_empty_lake_explains_itself(browser, tmp_pa
             page.context.clear_cookies()
             page.goto("")
             expect(page.locator(".message")).to_have_text("This page could not be shown. Try again, or tell the staff.")
+            sheets_alone = fonds.open(shutil.copytree(demo.url, tmp_path / "lake", dirs_exist_ok=True))
+            sheets_alone.remove(sheets_alone.collections())
+            page.goto("")
+            expect(page).to_have_url(f"{site.home}people")
+            assert "Where is this person?" in settled(page) and not page.get_by_text("Find a box").count()
         provider.shutdown()
