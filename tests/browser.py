@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import pytest
@@ -80,6 +80,15 @@ def search(page, **fields):
     else:
         page.get_by_role("button", name="Search", exact=True).click()
     return page.locator(".hit").first
+
+
+def tick_first_row(page, button):
+    """Until that enables the button. The table is a canvas, which ignores a click that comes before it is painted."""
+    for _ in range(6):
+        page.get_by_test_id("stDataFrame").click(position={"x": 16, "y": 52}, delay=50)
+        with suppress(AssertionError):
+            return expect(button).to_be_enabled(timeout=10_000)
+    return pytest.fail("The row could not be ticked")
 
 
 def downloaded(page, label):

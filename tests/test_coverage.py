@@ -125,7 +125,8 @@ def test_pace_and_totals_give_a_finish():
 def test_the_plan_keeps_to_its_budget_and_to_open_boxes(archive):
     order = archive.plan(60)
     assert sum(order["pages"].to_pylist()) == 60 and "Scan 60 pages" in fonds.note(order)
-    assert picked(order, "collection", "box")[0] == ("A", "2") and ("A", "4") not in picked(order, "collection", "box")
+    assert ("A", "4") not in picked(order, "collection", "box")
+    assert archive.plan(60, collection="A")["box"][0].as_py() == "2"  # the largest, and nothing of it is scanned
     assert all(pages <= held for pages, held in picked(archive.plan(10**6), "pages", "held_pages"))
     assert set(archive.plan(9, collection="B")["size_is"].to_pylist()) == {"assumed"}
     printed = run("plan", "--pages", 60, "--format", "csv", "--lake", archive.url).stdout

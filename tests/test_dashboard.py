@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 import fonds
 from fonds.dashboards.wording import with_doubts
 from fonds.demo.typescripts import type_document
-from tests.browser import TOKEN, chromium, dashboard, downloaded, go, search, settled
+from tests.browser import TOKEN, chromium, dashboard, downloaded, go, search, settled, tick_first_row
 from tests.support import column, free_port, one
 
 HOSTILE = "=1+1 <img src=/tracker.png onerror=alert(1)> **bold** ![x](/tracker.png) '\""
@@ -154,9 +154,9 @@ def test_a_picture_is_searched_for_and_a_correction_waits_for_staff(visitor, sta
     expect(staff.get_by_text("No correction is waiting")).to_be_visible()
     expect(search(visitor, Words="Marlow").locator("h4")).to_have_text("Marlow, <b>Abe</b>")
     settled(staff)
-    staff.get_by_test_id("stDataFrame").click(position={"x": 16, "y": 52})
-    staff.get_by_role("button", name="Undo the ticked").click()
-    expect(staff.get_by_role("button", name="Undo the ticked")).to_be_disabled()
+    tick_first_row(staff, undo := staff.get_by_role("button", name="Undo the ticked"))
+    undo.click()
+    expect(undo).to_be_disabled()
     assert one(archive, "SELECT count(*) FROM corrected_cells") == 0
 
 

@@ -7,8 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+from typer.testing import CliRunner
+
 import fonds
 from benchmarks.__main__ import BENCHMARKS
+from fonds.cli.main import app
 from fonds.models.forms.template import read_template
 from fonds.settings import load_settings
 from tests.support import one, run
@@ -46,6 +50,17 @@ def test_the_sql_examples_find_rows(demo, capsys):
     assert sum(map(int, capsys.readouterr().out.split())) == one(demo, "SELECT count(*) FROM cells")
 
 
+@pytest.mark.parametrize("guide", ["genealogist.md", "historian.md", "archivist.md"])
+def test_a_guide_can_be_followed_on_the_demo(guide, demo, monkeypatch, capsys):
+    monkeypatch.setenv("FONDS_LAKE", demo.url)
+    for line in "".join(examples(guide, "sh")).splitlines():
+        if (words := shlex.split(line)[1:])[0] not in ("ingest", "dashboard"):
+            result = CliRunner().invoke(app, words)
+            assert result.exit_code == 0 and "Not found" not in result.output, (line, result.output)
+    exec(example(guide, "python"), {})
+    assert re.search("Marlowe, Irving|Shelf 1|Scan .* pages", capsys.readouterr().out)
+
+
 def test_the_lake_is_read_without_fonds(demo, tmp_path):
     (tmp_path / "fonds-lake").symlink_to(demo.url)
     plain = f"import duckdb, os; os.chdir('fonds-lake'); print(len(duckdb.sql({examples('lake.md', 'sql')[1]!r})))"
@@ -56,7 +71,7 @@ def test_the_lake_is_read_without_fonds(demo, tmp_path):
 
 
 def test_the_example_settings_are_valid(tmp_path):
-    for page in ("running.md", "clusters.md"):
+    for page in ("running.md", "archivist.md", "clusters.md"):
         (tmp_path / "fonds.toml").write_text(example(page, "toml"))
         assert load_settings().sources or load_settings().tls
 
