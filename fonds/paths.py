@@ -8,6 +8,6 @@ def folder_of(file: str) -> str:
     return PurePosixPath(file).parent.name
 
 
-def short_name(file: str) -> str:
+def short_name(file: str, page: int | None = None) -> str:
     """A scan's reel and name, which say which it is on any machine."""
-    return "/".join(PurePosixPath(file).parts[-2:])
+    return "/".join(PurePosixPath(file).parts[-2:]) + (f", page {page}" if page else "")

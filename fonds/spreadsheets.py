@@ -2,10 +2,9 @@
 
 import csv
 import io
-import json
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from typing import IO, TYPE_CHECKING, Any
 
@@ -15,6 +14,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 Values = tuple[Any, ...]
+_Column = Callable[[str, "pa.Array"], list[Any]]  # its values, given its name
+_FORMULA = re.compile(r"(?![-+]?[\d.]*\Z)(?:\s*[=+@-]|[\t\r])")
 _SHEET_ROWS, _CELL = 1_048_575, 32_767  # Excel's limits, with a row for the header
 
 
@@ -41,30 +42,38 @@ def _python(name: str, column: "pa.Array") -> list[Any]:
         raise BadInputError(f"The column {name} cannot be printed ({error}). Cast it to TEXT.") from error
 
 
-def rows_of(table: "pa.Table | pa.RecordBatchReader") -> Iterator[Values]:
-    for batch in table.to_batches(10_000) if hasattr(table, "to_batches") else table:
-        yield from zip(*map(_python, batch.column_names, batch.columns), strict=True)
+def _flat(name: str, column: "pa.Array") -> list[Any]:
+    """With lists, maps and structs as JSON, which DuckDB writes many times as fast as Python."""
+    import pyarrow as pa
 
+    if pa.types.is_nested(column.type):
+        import duckdb
 
-def _flat(value: Any) -> Any:
-    return json.dumps(value, ensure_ascii=False) if isinstance(value := plain(value), list | dict) else value
+        with duckdb.connect() as connection:
+            column = connection.from_arrow(pa.table({"v": column})).select("to_json(v)").to_arrow_table()[0]
+    if column.type == pa.float32():  # or 0.98 would be written as 0.9800000190734863
+        column = column.cast(pa.string()).cast(pa.float64())
+    values = _python(name, column)
+    return values if pa.types.is_string(column.type) or pa.types.is_integer(column.type) else [*map(plain, values)]
 
 
 def _inert(value: Any) -> Any:
-    is_formula = (
-        isinstance(value, str) and re.match(r"\s*[=+@-]|[\t\r]", value) and not re.fullmatch(r"[-+]?[\d.]*", value)
-    )
-    return f"'{value}" if is_formula else value
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def rows_of(table: "pa.Table | pa.RecordBatchReader", values: _Column = _python) -> Iterator[Values]:
+    for batch in table.to_batches(10_000) if hasattr(table, "to_batches") else table:
+        yield from zip(*map(values, batch.column_names, batch.columns), strict=True)
 
 
 def write_csv(table: "pa.Table | pa.RecordBatchReader", file: IO[str]) -> None:
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(map(_inert, table.schema.names))
-    writer.writerows([_inert(_flat(value)) for value in row] for row in rows_of(table))
+    writer.writerows(rows_of(table, lambda name, column: [*map(_inert, _flat(name, column))]))
 
 
 def _cells(row: Iterable[Any]) -> Iterator[Any]:
-    for value in map(_flat, row):
+    for value in row:
         if isinstance(value, str) and len(value) > _CELL:
             value = f"{value[: _CELL - 40]} [cut: {len(value):,} characters in all]"
         yield str(value) if isinstance(value, int) and abs(value) >= 10**15 else value  # Excel would round an id
@@ -87,7 +96,7 @@ def write_xlsx(table: "pa.Table | pa.RecordBatchReader", file: IO[bytes]) -> Non
             return sheet
 
         sheet = headed()
-        for number, row in enumerate(rows_of(table)):
+        for number, row in enumerate(rows_of(table, _flat)):
             sheet = headed() if number and not number % _SHEET_ROWS else sheet
             write(sheet, 1 + number % _SHEET_ROWS, row)
 

@@ -19,9 +19,9 @@ _HELD = ~among("status", ["removed", "failed", "skipped"])
 _KEPT = re.compile(r"(?:tables|indices|models|originals)/(?:.*[/-])?([0-9a-f]{64}|[0-9a-f]{32})(?:\.[\w.]+)?")
 
 
-def preview_path(scan_hash: str) -> str:
+def preview_path(scan_hash: str, page: int | None) -> str:
     """A sheet's preview is named for its scan. One that is missing only makes pictures slower."""
-    return f"previews/{scan_hash}.zip"
+    return f"previews/{scan_hash}.{page}.zip" if page else f"previews/{scan_hash}.zip"
 
 
 def checksum_in(path: str) -> str | None:
@@ -75,6 +75,6 @@ def needed(storage: Storage, releases: list[Release]) -> set[str]:
     """Among them are the previews that their scans have, which are named for the scan."""
     held = sources(storage, releases)
     hashes = {row["hash"] for row in held}
-    previews = {path for path in storage.sizes("previews") if PurePosixPath(path).stem in hashes}
+    previews = {path for path in storage.sizes("previews") if PurePosixPath(path).name.partition(".")[0] in hashes}
     originals = {row["original"] for row in held if (row["original"] or "").startswith(ORIGINALS)}
     return originals.union(previews, *map(derived, releases))

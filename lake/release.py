@@ -10,7 +10,7 @@ from fonds.errors import LakeError
 from fonds.lake.storage import Storage, as_os_errors
 
 CURRENT = "release.json"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _OLDEST_FORMAT = 2  # later formats only add tables and columns
 
 

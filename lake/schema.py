@@ -35,9 +35,9 @@ def for_audience(visibility: Visibility, audience: str | None) -> Visibility:
     return strictest(visibility, cast(Visibility, "internal" if audience == "staff" else audience or "public"))
 
 
-def sheet_id(scan: str) -> int:
-    """The first 47 bits of a scan's hash, with room below them for a row and a column."""
-    return int(scan[:12], 16) >> 1 << 16
+def sheet_id(scan: str, page: int | None = None) -> int:
+    """The first 47 bits of a scan's hash, plus its page, with room below them for a row and a column."""
+    return ((int(scan[:12], 16) >> 1) + (page or 0)) % 2**47 << 16
 
 
 def cell_id(sheet: int, row: int, column: int = 0) -> int:
@@ -71,7 +71,9 @@ RELEASED = {
         ingested=pa.timestamp("us", "UTC"),
     ),
     "problems": _sourced(**_texts("severity", "place", "cause")),
-    "scans": _sourced(sheet_id=_ID, **_texts("hash", "reel", "original", "set_aside"), width=_COUNT, height=_COUNT),
+    "scans": _sourced(
+        sheet_id=_ID, **_texts("hash", "reel", "original", "set_aside"), width=_COUNT, height=_COUNT, page=_COUNT
+    ),
     "sheets": _sourced(
         sheet_id=_ID,
         **_texts("reel", "form", "title"),
@@ -89,6 +91,7 @@ RELEASED = {
         negative=pa.bool_(),
         fit=_REAL,
         reader=_TEXT,
+        page=_COUNT,
     ),
     "headings": _sourced(
         sheet_id=_ID, **_texts("reel", "field", "reading"), confidence=_REAL, probabilities=pa.binary()

@@ -68,6 +68,11 @@ def _pages(image: Any) -> list[int]:
     return pages
 
 
+def count_pages(data: bytes) -> int:
+    with _opened(data) as image:
+        return len(_pages(image))
+
+
 def checked_pages(data: bytes) -> int:
     """How many there are. A file that is cut short fails now, and as a whole."""
     with _opened(data) as image:

@@ -12,7 +12,6 @@ from fonds.lake.parts import write_part
 from fonds.lake.release import current_release
 from fonds.lake.snapshot import Snapshot, among
 from fonds.lake.storage import Storage
-from fonds.paths import folder_of
 from fonds.pipelines.catalogue.containers import refresh_collections
 from fonds.pipelines.catalogue.overrides import keep_out
 from fonds.pipelines.execution.cluster import Cluster
@@ -89,7 +88,7 @@ class _Change:
         staged = self.gathering.staged
         seen = set(files) if self.standing else set()
         problems = list(dict.fromkeys([*self.new, *(problem for problem in self.standing if problem.file in seen)]))
-        unusable = {problem.file for problem in problems if problem.severity in (*UNREAD, "set aside")}
+        unusable = {p.file for p in problems if p.severity in UNREAD or (p.severity == "set aside" and not p.place)}
         unusable.update(staged.unsettled, staged.left_out)
         read = self.renewed - unusable
         updated = (differences(self.before, self.after) & staged.tried) - unusable - read
@@ -157,7 +156,8 @@ def rehearse(storage: Storage, paths: Paths, options: Options, settings: Setting
             )
         refresh_collections(draft, change.attach({}, fresh).collections, cluster)
         change.new += ocr.obstacles(draft, settings)
-        sheets = {file: folder_of(file) for file, record in fresh.items() if record.format == "sheet"}
+        pages = change.gathering.harvest.pages
+        sheets = {file: pages.get(file, 1) for file, record in fresh.items() if record.format == "sheet"}
         report, summaries = change.report(files), summaries_of(draft, sheets)
     summaries = {file: summaries[file] for file in report.read if file in summaries}
     return replace(report, release=known.release.number, summaries=summaries, dry=True)

@@ -54,6 +54,7 @@ class Source:
     visibility: Visibility
     collection: str | None
     named: bool = False  # the collection was given, and is not just the name of a folder
+    page: int | None = None  # from 1, where a file is read page by page
 
     def collection_or(self, own: str | None) -> str:
         """`own` is what the file calls its collection."""
@@ -70,6 +71,12 @@ class Source:
         scheme, mark, path = self.file.rpartition("://")
         return scheme + mark + posixpath.normpath(posixpath.join(posixpath.dirname(path), file))
 
+    def problem(self, severity: Severity, cause: str, place: str | None = None) -> Problem:
+        """A page that fails does not fail its file."""
+        if self.page:
+            return Problem(self.file, "rejected" if severity == "failed" else severity, cause, f"page {self.page}")
+        return Problem(self.file, severity, cause, place)
+
     @property
     def reel(self) -> str:
         return folder_of(self.file)
@@ -82,6 +89,7 @@ class Contents:
     tables: dict[str, list[Row]] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     mapping: ColumnMap = field(default_factory=dict)
+    pages: int = 0  # that must now be read one by one
 
 
 @dataclass

@@ -46,7 +46,7 @@ def export(view: View, what: str, out: str | os.PathLike[str], *, overwrite: boo
 
     taken = set[str]()
     for sheet, data in sheets_as_page_xml(view):
-        name = f"{sheet['reel']}/{Path(sheet['file']).stem}"
+        name = f"{sheet['reel']}/{Path(sheet['file']).stem}" + (f"-page-{sheet['page']}" if sheet["page"] else "")
         name += f"-{sheet['sheet_id']}" * (name.lower() in taken)  # two reels may have one name
         taken.add(name.lower())
         with written(Path(out, f"{name.lstrip('/')}.xml"), overwrite=overwrite) as file:

@@ -83,8 +83,11 @@ class Intake(Opened):
         with shown(progress) as progress:
             return set_access(self._storage, scope, access, note, self.settings, progress)
 
-    def correct(self, scans: Path, **heading: str) -> int:
-        """Set the state, county, township, district or sheet of a scan, a folder or a reel. Returns how many sheets."""
+    def correct(self, scans: Path, pages: int | str | None = None, **heading: str) -> int:
+        """Set the state, county, township, district or sheet of a scan, a folder or a reel. Returns how many sheets.
+
+        `pages`, such as `"3-40"`, chooses among those of one file.
+        """
         from fonds.pipelines.sheets.correcting import correct
 
-        return correct(self._storage, scans, heading, self.settings)
+        return correct(self._storage, scans, pages, heading, self.settings)

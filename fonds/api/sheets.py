@@ -1,5 +1,6 @@
 """Search handwritten sheets."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -33,13 +34,16 @@ class Sheets(Opened):
     ) -> pa.Table:
         """The people who fit `query`: a value for any columns, or for surname, given_name, birth_year or living_with.
 
-        Given several queries, or the path of a CSV file of them, it answers each with `limit` rows and adds the
-        columns `query` and `note`. `scope` is as for `cells`, and its fields may stand in a query too.
+        A text is the name, as on the command line. Given several queries, or the path of a CSV file of them, it answers
+        each with `limit` rows and adds the columns `query` and `note`. `scope` is as for `cells`, and its fields may
+        stand in a query too.
         """
         from fonds.search.people.hits import find_rows
 
         view = listening(self._newest())
         limit = checked_limit(limit)
+        if isinstance(query, str) and not (query.lower().endswith((".csv", ".tsv", ".txt")) or os.path.exists(query)):
+            query = {"name": query}
         if isinstance(query, Mapping):
             return find_rows(view, query, scope, limit)
         from fonds.batch import find_each

@@ -57,9 +57,12 @@ def correct(
     township: Value = None,
     district: Value = None,
     sheet: Value = None,
+    pages: Annotated[str | None, typer.Option(help="Only these pages of one file, such as 3-40.")] = None,
     lake: Lake = None,
 ) -> None:
     """Correct the heading of sheets. The correction outlives reading them again."""
     given = {"state": state, "county": county, "township": township, "district": district, "sheet": sheet}
-    count = fonds.open(lake).correct(scans, **{field: value for field, value in given.items() if value is not None})
+    count = fonds.open(lake).correct(
+        scans, pages, **{field: value for field, value in given.items() if value is not None}
+    )
     print(f"Corrected {count:,} {'sheet' if count == 1 else 'sheets'}.")

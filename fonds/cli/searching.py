@@ -21,7 +21,7 @@ def brief_document(hit: Row) -> Row:
 
 def brief_cell(hit: Row) -> Row:
     shown = {name: hit[name] for name in ("probability", "year", "file", "row", "column", "reading", "cell_id")}
-    return shown | {"file": short_name(hit["file"])}
+    return shown | {"file": short_name(hit["file"], hit["page"])}
 
 
 @commands.command()

@@ -57,7 +57,7 @@ _RULES: dict[str, tuple[Kind, str]] = {
     "it does not have exactly one row in sheets": (
         "rows",
         "SELECT scans.file FROM scans LEFT JOIN sheets USING (sheet_id) WHERE set_aside IS NULL "
-        "GROUP BY ALL HAVING count(sheets.file) != 1",
+        "GROUP BY scans.file, sheet_id HAVING count(sheets.file) != 1",
     ),
     "it has people, and no cells": ("rows", "SELECT file FROM people EXCEPT SELECT file FROM cells"),
     "its documents lie in a box that containers lacks": (

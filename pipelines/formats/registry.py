@@ -14,5 +14,5 @@ SUFFIXES = {suffix: format for format in FORMATS.values() for suffix in format.s
 
 
 def format_of(file: str) -> Format | None:
-    """An image is given as a sheet. Staging decides whether it is a document."""
+    """An image is given as a sheet, and a PDF as a document. Staging decides which each is."""
     return SUFFIXES.get(PurePosixPath(file).suffix.lower())

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
+from fonds.errors import BadInputError
 from fonds.lake.contents import preview_path
 from fonds.lake.schema import cell_id, sheet_id
 from fonds.lake.snapshot import Row
@@ -18,9 +19,10 @@ from fonds.models.forms.tiles import tiled
 from fonds.models.handwriting.profile import profile_of
 from fonds.models.handwriting.reader import Reader
 from fonds.models.handwriting.reading import Reading
-from fonds.models.images import Decoded, decode
+from fonds.models.images import Decoded
+from fonds.models.pages import is_scanned, pages_in, scan_of
 from fonds.pipelines.formats.sheets import SheetStep
-from fonds.pipelines.records import Contents, Problem, Source
+from fonds.pipelines.records import Contents, ForeignError, Problem, Source
 from fonds.pipelines.sheets.people import rows_with_people
 
 
@@ -82,21 +84,42 @@ def _sheet_row(registration: Registration, scan: Decoded, line: int | None) -> R
     }
 
 
+def _sampled(data: bytes, pages: list[int], source: Source, step: SheetStep) -> list[Problem]:
+    """Why none of those pages is the form, if none is. A damaged one is reported when its turn comes."""
+    cause = "its pages are damaged"
+    for page in pages:
+        try:
+            register(find_ruling(scan_of(data, page, WORKING_SIZE).pixels), step.templates)
+        except (NotThisFormError, BadInputError) as reason:
+            cause = f"page {page}: {reason}"
+        else:
+            return []
+    return [source.problem("set aside", cause)]
+
+
 def read_scan(data: bytes, source: Source, storage: Storage, step: SheetStep) -> Contents:
-    scan = decode(data, WORKING_SIZE)
-    sheet = sheet_id(source.hash)
-    reel = source.reel
-    shared = {"sheet_id": sheet, "reel": reel, "reader": PurePosixPath(step.reader).stem}
+    """A file of several pages is only sampled at first, to tell whether it holds sheets."""
+    if not source.page:
+        count = pages_in(data)
+        sample = [page for page in {count * n // 4 + 1: 0 for n in (2, 1, 3)} if is_scanned(data, page)]
+        if not sample:
+            raise ForeignError("its pages are not scans")
+        if count > 1:
+            return Contents(problems=_sampled(data, sample, source, step), pages=count)
+    return _read_page(scan_of(data, source.page, WORKING_SIZE), source, storage, step)
+
+
+def _read_page(scan: Decoded, source: Source, storage: Storage, step: SheetStep) -> Contents:
+    sheet = sheet_id(source.hash, source.page)
+    shared = {"sheet_id": sheet, "reel": source.reel, "page": source.page, "reader": PurePosixPath(step.reader).stem}
     scan_row = shared | {"hash": source.hash, "original": source.original, "width": scan.width, "height": scan.height}
     try:
         registration = register(find_ruling(scan.pixels), step.templates)
     except NotThisFormError as reason:
-        return Contents(
-            {"scans": [scan_row | {"set_aside": str(reason)}]}, [Problem(source.file, "set aside", str(reason))]
-        )
+        return Contents({"scans": [scan_row | {"set_aside": str(reason)}]}, [source.problem("set aside", str(reason))])
     if step.dry:
         return Contents()
-    storage.write(preview_path(source.hash), tiled(scan.pixels))
+    storage.write(preview_path(source.hash, source.page), tiled(scan.pixels))
     reader = _reader(storage.url, step.reader)
     cells = read_cells(scan.pixels, registration, reader)
     heading = read_heading(scan.pixels, registration, reader)

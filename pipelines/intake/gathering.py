@@ -1,8 +1,10 @@
 """Have the staged files read: each content once, and an image that is no form as a document."""
 
 import posixpath
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import cast
 
 from fonds.errors import FondsError
@@ -10,12 +12,13 @@ from fonds.lake.schema import sheet_id
 from fonds.pipelines.boxes.encoding import pin_encoder
 from fonds.pipelines.catalogue.filings import is_boxed
 from fonds.pipelines.execution.cluster import Cluster
-from fonds.pipelines.formats.registry import FORMATS
+from fonds.pipelines.formats.documents import DOCUMENTS
+from fonds.pipelines.formats.registry import FORMATS, format_of
 from fonds.pipelines.formats.sheets import SheetStep
 from fonds.pipelines.intake.ledger import UNREAD, Record, Status, holders
 from fonds.pipelines.intake.reading import KILLED, Harvest, read_sources
 from fonds.pipelines.intake.staging import Staged, Stager
-from fonds.pipelines.records import Problem
+from fonds.pipelines.records import Problem, Source
 
 _CLASH = "its hash starts like another file's, so their cell ids would clash; save it again to change its bytes"
 
@@ -29,6 +32,7 @@ class Gathering:
         self.no_forms: list[str] = []  # files that were set aside as sheets, and are documents now
         self._read(staged.records)
         self._fall_back()
+        self._read_pages()
         self.harvest.problems += list(self._copies_failing())
 
     @property
@@ -48,13 +52,25 @@ class Gathering:
         self.harvest.problems += [Problem(record.file, "failed", cause) for record in records]
         self.read |= {r.content: replace(r, status="failed", modified=0 if for_now else r.modified) for r in records}
 
+    @cached_property
+    def _owners(self) -> dict[int, str]:
+        return {scan["sheet_id"]: scan["hash"] for scan in self.stager.known.rows("scans", ["sheet_id", "hash"])}
+
+    def _clashes(self, source: Source) -> bool:
+        return self._owners.setdefault(sheet_id(source.hash, source.page), source.hash) != source.hash
+
+    def _harvested(self, like: Record, sources: list[Source], keep: set[str]) -> Harvest:
+        """They are read by the recipe of `like`."""
+        stager, step = self.stager, self.stager.steps[like.recipe]
+        step = replace(step, dry=stager.is_dry) if isinstance(step, SheetStep) else step
+        how = stager.draft.storage, FORMATS[like.format], step, sources, keep, stager.settings.file_seconds
+        return read_sources(self.cluster, *how, afresh=stager.options.afresh)
+
     def _read(self, records: list[Record]) -> None:
         stager, wanted = self.stager, self._wanted(records)
-        sheets = [record for record in (*wanted, *self.held.values()) if record.format == "sheet"] if wanted else []
-        owner = {sheet_id(r.hash): r.hash for r in sheets}
         keep = {r.hash for r in self.held.values() if r.status == "read" and r.format == "sheet"}
-        self._fail([r for r in wanted if r.format == "sheet" and owner[sheet_id(r.hash)] != r.hash], _CLASH)
-        for recipe, step in stager.steps.items():
+        self._fail([r for r in wanted if r.format == "sheet" and self._clashes(r.source)], _CLASH)
+        for recipe in stager.steps:
             if not (
                 theirs := [record for record in wanted if record.recipe == recipe and record.content not in self.read]
             ):
@@ -65,19 +81,7 @@ class Gathering:
             except FondsError as error:
                 self._fail(theirs, str(error), for_now=True)
                 continue
-            step = replace(step, dry=stager.is_dry) if isinstance(step, SheetStep) else step
-            sources = [record.source for record in theirs]
-            seconds = stager.settings.file_seconds
-            more = read_sources(
-                self.cluster,
-                stager.draft.storage,
-                FORMATS[theirs[0].format],
-                step,
-                sources,
-                keep,
-                seconds,
-                afresh=stager.options.afresh,
-            )
+            more = self._harvested(theirs[0], [record.source for record in theirs], keep)
             more.problems = [*map(self._weighed, more.problems)]
             outcome = {p.file: cast(Status, p.severity) for p in more.problems if p.severity in (*UNREAD, "set aside")}
             self.read |= {record.content: replace(record, status=outcome.get(record.file, "read")) for record in theirs}
@@ -113,6 +117,7 @@ class Gathering:
             is_loose = not stager.options.form and record.form == "auto" and posixpath.dirname(record.file) not in reels
             return (
                 is_loose
+                or format_of(record.file) is DOCUMENTS
                 or is_boxed(record.file)
                 or record.file in staged.transcribed
                 or bool(old and old.format == "document" and old.is_in)
@@ -130,6 +135,30 @@ class Gathering:
                 )
         staged.records = [documents.get(record.file, record) for record in staged.records]
         self._read(list(documents.values()))
+
+    def _read_pages(self) -> None:
+        """Each page of a file of several sheets is a task's item, so that one reel keeps every worker busy."""
+        counts, by_recipe = self.harvest.pages, defaultdict[str, list[Record]](list)
+        paged = {r.file: r for r in self.fresh.values() if r.format == "sheet" and r.file in counts}
+        self.harvest.problems = [problem for problem in self.harvest.problems if problem.file not in paged]
+        pages = {file: [replace(r.source, page=n + 1) for n in range(counts[file])] for file, r in paged.items()}
+        for file, record in paged.items():
+            if any(map(self._clashes, pages[file])):
+                self._fail([record], _CLASH)
+            else:
+                by_recipe[record.recipe].append(record)
+        for records in by_recipe.values():
+            more = self._harvested(records[0], [page for record in records for page in pages[record.file]], set())
+            self.harvest.add(more)
+            lost = Counter((problem.file, problem.severity) for problem in more.problems)
+            for record in records:
+                left = counts[record.file] - lost[record.file, "rejected"]
+                self.read[record.content] = replace(record, status="read")
+                if not left:
+                    self._fail([record], "none of its pages can be read")
+                elif left == lost[record.file, "set aside"]:
+                    self.read[record.content] = replace(record, status="set aside")
+                    self.harvest.problems.append(Problem(record.file, "set aside", "none of its pages is the form"))
 
     def _copies_failing(self) -> Iterator[Problem]:
         causes = {problem.file: problem for problem in self.harvest.problems if problem.severity in UNREAD}

@@ -55,13 +55,13 @@ class Options:
     def _format(self, file: str, old: Record | None, *, transcribed: bool) -> str:
         format = format_of(file)
         assert format, "a file of no known format has been refused"
-        if format.name != "sheet":
+        if format.name not in ("sheet", "document"):
             return format.name
         if old and old.status not in UNREAD:
             return old.format if self.form in (None, old.form) else "sheet"
         if self.form or (old and old.form not in (None, "auto")):
             return "sheet"
-        return "document" if self.collection or (old and old.named) or transcribed or is_boxed(file) else "sheet"
+        return "document" if self.collection or (old and old.named) or transcribed or is_boxed(file) else format.name
 
     def record(self, found: Found, old: Record | None, *, transcribed: bool = False) -> Record:
         """The one that a file will have if its bytes are as before."""

@@ -3,9 +3,10 @@
 import faulthandler
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache, partial
 from itertools import chain
 
 import pyarrow as pa
@@ -28,11 +29,13 @@ class Harvest:
     parts: list[Parts] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     mappings: dict[str, ColumnMap] = field(default_factory=dict)
+    pages: dict[str, int] = field(default_factory=dict)  # of the files that are read page by page
 
     def add(self, other: "Harvest") -> None:
         self.parts += other.parts
         self.problems += other.problems
         self.mappings |= other.mappings
+        self.pages |= other.pages
 
 
 @contextmanager
@@ -62,32 +65,37 @@ def _tables(contents: Contents, source: Source) -> dict[str, pa.Table]:
     return {name: table_of(name, rows) for name, rows in contents.tables.items()}
 
 
-def _read_one(source: Source, step: Step, storage: Storage, seconds: float) -> tuple[dict[str, pa.Table], Contents]:
+def _read_one(
+    source: Source, step: Step, storage: Storage, seconds: float, fetch: Callable[[str], bytes]
+) -> tuple[dict[str, pa.Table], Contents]:
     try:
-        data = original_of(storage, source.original)
+        data = fetch(source.original)
         with deadline(seconds), as_os_errors():
             contents = step.read(data, source, storage)
         return _tables(contents, source), replace(contents, tables={})
     except UnreadableError as error:
         severity: Severity = "skipped" if isinstance(error, ForeignError) else "failed"
-        return {}, Contents({}, [Problem(source.file, severity, error.cause, error.place)], error.mapping)
+        return {}, Contents({}, [source.problem(severity, error.cause, error.place)], error.mapping)
     except OSError:  # readers open no files of their own, so this is the lake
         raise
     except Exception as error:  # whatever one file does to a reader, the rest of the batch goes on
         cause = str(error) if isinstance(error, BadInputError) else f"reading it raised {type(error).__name__}: {error}"
-        return {}, Contents({}, [Problem(source.file, "failed", cause)])
+        return {}, Contents({}, [source.problem("failed", cause)])
 
 
 def _read_batch(sources: list[Source], step: Step, storage: Storage, keep: set[str], seconds: float) -> Harvest:
     tables = defaultdict[str, list[pa.Table]](list)
     harvest = Harvest()
+    fetch = lru_cache(1)(partial(original_of, storage))
     for source in sources:
-        own, contents = _read_one(source, step, storage, seconds)
+        own, contents = _read_one(source, step, storage, seconds, fetch)
         aside = next((problem for problem in contents.problems if problem.severity == "set aside"), None)
         if aside and source.hash in keep:
             own = {}
             contents = Contents({}, [Problem(source.file, "failed", f"{aside.cause}; its earlier reading is kept")])
-        harvest.add(Harvest([], contents.problems, {source.file: contents.mapping} if contents.mapping else {}))
+        harvest.problems += contents.problems
+        harvest.mappings |= {source.file: contents.mapping} if contents.mapping else {}
+        harvest.pages |= {source.file: contents.pages} if contents.pages else {}
         for name, table in own.items():
             tables[name].append(table)
     harvest.parts.append({name: write_part(storage, name, pa.concat_tables(each)) for name, each in tables.items()})
@@ -101,7 +109,7 @@ def _resumed(storage: Storage, wanted: dict[str, Source]) -> Iterator[Harvest]:
         if keys <= wanted.keys() and all(map(storage.exists, parts)):
             files = {wanted.pop(key).file for key in keys}
             problems = [Problem(**problem) for problem in kept["problems"] if problem["file"] in files]
-            yield Harvest(kept["parts"], problems, kept["mappings"])
+            yield Harvest(kept["parts"], problems, kept["mappings"], kept["pages"])
 
 
 def read_sources(
@@ -125,7 +133,7 @@ def read_sources(
         format.doing, _read_batch, [*wanted.values()], format.batch, *shared, gpu=format.gpu
     ):
         if isinstance(result, Crash):
-            result = Harvest([], [Problem(batch[0].file, "failed", KILLED)])
+            result = Harvest([], [batch[0].problem("failed", KILLED)])
         unread = {problem.file for problem in result.problems if problem.severity in ("failed", "skipped")}
         keep_batch(storage, _STEP, [key_of(s, step.recipe) for s in batch if s.file not in unread], asdict(result))
         harvest.add(result)

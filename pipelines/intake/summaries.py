@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from fonds.lake.snapshot import Snapshot
+from fonds.paths import folder_of
 
 _MOST_NAMED = 3
 
@@ -38,9 +39,10 @@ def _documents(draft: Snapshot) -> Iterator[tuple[str, str]]:
             yield file, f"a {row['visibility']} document in {', '.join(filter(None, parts))}"
 
 
-def summaries_of(draft: Snapshot, sheets: dict[str, str]) -> dict[str, str]:
-    """`sheets` has the reel of each handwritten sheet."""
+def summaries_of(draft: Snapshot, sheets: dict[str, int]) -> dict[str, str]:
+    """`sheets` has the number of pages in each file of handwritten sheets."""
     found = dict.fromkeys(draft.distinct("pages", "file"), "a transcript")  # unless it turns out to be a document
     found |= dict.fromkeys(draft.distinct("totals", "file"), "a table of totals")
-    found |= {file: f"a sheet of the reel {reel}" for file, reel in sheets.items()}
+    for file, pages in sheets.items():
+        found[file] = f"{'a sheet' if pages == 1 else f'{pages:,} pages of sheets'} of the reel {folder_of(file)}"
     return found | dict(_descriptions(draft)) | dict(_documents(draft))

@@ -3,6 +3,8 @@
 import uuid
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,7 @@ from fonds.lake.shards import BETWEEN_COLUMNS, CELL_INDICES, ROSTER, CellIndices
 from fonds.lake.snapshot import PUBLIC, among
 from fonds.pipelines.execution.cluster import Cluster
 from fonds.pipelines.sheets import shard_tasks as tasks
-from fonds.pipelines.sheets.groups import Group, grouped
+from fonds.pipelines.sheets.groups import Group, Member, grouped
 from fonds.settings import IndexSettings
 
 _ROWS = 50_000  # of the sheets that one task indexes
@@ -98,8 +100,9 @@ class _Refresh:
         """A reel becomes a shard, or several if it is large. Small reels share one."""
         most = max(1, min(_ROWS, self.settings.shard) // (pc.max(sheets["rows"]).as_py() or 1))
         items = []
-        reels = sheets.group_by("reel").aggregate([("file", "list")]).sort_by("reel")["file_list"]
-        runs = (files[n : n + most] for files in map(natsorted, reels.to_pylist()) for n in range(0, len(files), most))
+        rows = natsorted(sheets.to_pylist(), key=lambda sheet: (sheet["reel"], *Member.of(sheet)))
+        reels = ([*map(Member.of, theirs)] for _, theirs in groupby(rows, itemgetter("reel")))
+        runs = (members[n : n + most] for members in reels for n in range(0, len(members), most))
         for group in grouped(self.draft, runs, most):
             roster = _roster_of(group)
             items += [(len(self.indices.shards), group, key) for key in keys_in(roster["layout"].unique().to_pylist())]

@@ -44,6 +44,7 @@ def settle(sheets: list[Row], readings: list[Row], corrections: list[Row]) -> No
     for sheet in sheets:
         visibility = sheet["visibility"]
         listed = [row for row in corrected[sheet["file"]] if strictest(row["visibility"], visibility) == visibility]
+        listed = [row for row in listed if not (sheet["page"] and row["field"] == "sheet")]  # it names a whole file
         told = {row["field"]: row["value"] for row in listed + corrected[sheet["sheet_id"]]}
         found = {field: read[key] for field in HEADING_FIELDS if (key := (sheet["sheet_id"], field)) in read}
         sheet |= dict.fromkeys(HEADING_FIELDS) | {field: _tidied(field, row["reading"]) for field, row in found.items()}

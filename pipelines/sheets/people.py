@@ -83,7 +83,7 @@ def _citing(sheet: Row) -> Callable[[int], str]:
     places = part("state", "{}"), part("county", county), part("township", "{}")
     numbers = part("district", "enumeration district {}"), part("sheet", "sheet {}")
     start = ", ".join(filter(None, (sheet["title"], *places, *numbers)))
-    scan = short_name(sheet["file"])
+    scan = short_name(sheet["file"], sheet["page"])
     first = sheet["first_line"]
     return lambda row: f"{start}, {f'line {first + row - 1}' if first else f'row {row} from the top'} ({scan})"
 

@@ -14,7 +14,7 @@ from fonds.lake.schema import HEADING_FIELDS, RELEASED, SHEET_BITS
 from fonds.lake.snapshot import Row, Snapshot, dataset_of
 from fonds.lake.storage import Storage
 from fonds.pipelines.execution.cluster import Cluster, Inline
-from fonds.pipelines.sheets.groups import Group, grouped
+from fonds.pipelines.sheets.groups import Group, Member, grouped
 from fonds.pipelines.sheets.headings import settle
 from fonds.pipelines.sheets.people import people_of
 from fonds.pipelines.sheets.sequence import link
@@ -27,8 +27,7 @@ _SHEETS_IN_A_PART, _SHEETS_IN_A_TASK = 1000, 200
 class _Linked:
     old: list[str]  # parts of `sheets`, and those that replace them
     new: list[str]
-    chains: list[list[str]]  # the files of sheets that follow one another, where anything has changed
-    sheets: list[int]  # the same sheets
+    chains: list[list[Member]]  # of sheets that follow one another, where anything has changed
 
 
 def _patched(storage: Storage, parts: list[str], sheets: dict[int, Row]) -> Iterator[pa.Table]:
@@ -47,19 +46,21 @@ def _patched(storage: Storage, parts: list[str], sheets: dict[int, Row]) -> Iter
 
 def _link(reel: str, snapshot: Snapshot, stale: Collection[int]) -> _Linked:
     theirs = pc.field("reel") == reel
-    sheets = snapshot.rows("sheets", ["sheet_id", "file", "visibility", "form", "side", "full", *_DERIVED], theirs)
+    sheets = snapshot.rows(
+        "sheets", ["sheet_id", "file", "page", "visibility", "form", "side", "full", *_DERIVED], theirs
+    )
     before = {sheet["sheet_id"]: dict(sheet) for sheet in sheets if sheet["sheet_id"] not in stale}
     headings = snapshot.rows("headings", ["sheet_id", "field", "reading", "confidence"], theirs)
     settle(sheets, headings, snapshot.rows("corrections"))
     chains = [chain for chain in link(sheets) if any(sheet != before.get(sheet["sheet_id"]) for sheet in chain)]
     if not (changed := {sheet["sheet_id"]: sheet for chain in chains for sheet in chain}):
-        return _Linked([], [], [], [])
+        return _Linked([], [], [])
     storage = snapshot.storage
     old = [
         part for part in snapshot.parts("sheets") if dataset_of(storage, [part], RELEASED["sheets"]).count_rows(theirs)
     ]
     new = [part for table in _patched(storage, old, changed) for part in write_part(storage, "sheets", table)]
-    return _Linked(old, new, [[sheet["file"] for sheet in chain] for chain in chains], [*changed])
+    return _Linked(old, new, [[*map(Member.of, chain)] for chain in chains])
 
 
 def _link_each(reels: list[tuple[str, Snapshot, set[int]]]) -> list[_Linked]:
@@ -76,8 +77,8 @@ def _find_people(groups: list[Group]) -> Parts:
     ):
         cells[cell["cell_id"] & SHEET_BITS].append(cell)
     names = [name for name in RELEASED["sheets"].names if name != "corners"]
-    sheets = {sheet["file"]: sheet for sheet in group.read("sheets", names).to_pylist()}
-    people = people_of((sheets[file], cells[sheets[file]["sheet_id"]]) for file in group.files)
+    sheets = {sheet["sheet_id"]: sheet for sheet in group.read("sheets", names).to_pylist()}
+    people = people_of((sheets[sheet], cells[sheet]) for _, sheet in group.members)
     return write_rows(group.snapshot.storage, {"people": list(people)})
 
 
@@ -92,7 +93,7 @@ def refresh_reels(draft: Draft, reels: Collection[str], stale: Collection[int], 
             draft.detach({"sheets": linked.old})
             draft.attach({"sheets": linked.new})
             chains += linked.chains
-            renewed.update(linked.sheets)
+            renewed.update(member.sheet_id for chain in linked.chains for member in chain)
     if renewed:
         draft.delete("people", pc.bit_wise_and(pc.field("person_id"), SHEET_BITS).isin(sorted(renewed)), reels)
     if not chains:

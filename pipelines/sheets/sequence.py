@@ -40,7 +40,7 @@ def link(sheets: list[Row]) -> list[list[Row]]:
 
     The sheet numbers must run on. Unless they and the district are beyond doubt, the files must be neighbours too.
     """
-    ordered = natsorted(sheets, key=lambda sheet: sheet["file"])
+    ordered = natsorted(sheets, key=lambda sheet: (sheet["file"], sheet["sheet_id"]))
     certain = defaultdict(list)
     successor = dict[int, Row]()
     for sheet in ordered:

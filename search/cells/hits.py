@@ -25,7 +25,7 @@ _HIT = pa.schema(
     [RELEASED["cells"].field(name) for name in ("cell_id", "file", "row", "column", "reading")]
     + [pa.field("probability", pa.float64())]
     + [RELEASED["cells"].field(name) for name in ("x0", "y0", "x1", "y1")]
-    + [RELEASED["sheets"].field("year")]
+    + [RELEASED["sheets"].field(name) for name in ("year", "page")]
 )
 
 
@@ -76,7 +76,7 @@ def _hits(view: View, scored: Sequence[Scored], weights: Scores, asked: object, 
             probabilities = nudged(view, cells.ids & PERSON_BITS, probabilities, {cells.column.name: asked})
         order = best_first(probabilities, limit + 1)
         ids = cells.column.ids(cells.places[order])
-        own = {name: sheets[name].take(cells.sheets[order]) for name in ("file", "year")}
+        own = {name: sheets[name].take(cells.sheets[order]) for name in ("file", "year", "page")}
         own |= {"cell_id": ids, "row": ids >> 8 & 0xFF}
         own |= {"column": [cells.column.name] * len(order), "probability": probabilities[order]}
         stored = cells.column.table(cells.places[order], [name for name in _HIT.names if name not in own])

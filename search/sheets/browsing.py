@@ -19,6 +19,7 @@ from fonds.search.view import View, per_release
 
 
 def _in_order(table: pa.Table, column: str) -> pa.Table:
+    """Ties keep their order, and so a file's pages do."""
     return table.take(pa.array(index_natsorted(table[column].to_pylist()), pa.int64()))
 
 
@@ -35,7 +36,7 @@ def reels_of(view: View) -> pa.Table:
 def sheets_in(view: View, reel: str) -> pa.Table:
     if not len(theirs := sheets_of(view).table.filter(pc.field("reel") == reel)):
         raise BadInputError(f"There is no reel {reel!r}.")
-    return _in_order(theirs.select(["sheet_id", "file", "reel", "year", *HEADING_FIELDS, "doubtful"]), "file")
+    return _in_order(theirs.select(["sheet_id", "file", "reel", "year", *HEADING_FIELDS, "doubtful", "page"]), "file")
 
 
 def _cells_in(view: View, person_id: int) -> list[Row]:
@@ -58,7 +59,7 @@ def sheet_of(view: View, identifier: int) -> Row:
     (sheet,) = reel.slice((place := ids.index(sheet_id)) - 1, 1).to_pylist()
     people = [person_at(view, n) for n in np.flatnonzero(roll_of(view).ids & SHEET_BITS == sheet_id).tolist()]
     return sheet | {
-        "name": short_name(sheet["file"]),
+        "name": short_name(sheet["file"], sheet["page"]),
         "place": place,
         "of": len(reel),
         "before": ids[place - 1],

@@ -16,7 +16,7 @@ from fonds.lake.schema import PERSON_BITS
 from fonds.lake.storage import Storage
 from fonds.models.forms.tiles import THUMBNAIL, Tiles, jpeg, tiled, within
 from fonds.models.handwriting.strip import MARGIN_ABOVE, MARGIN_BELOW, MARGIN_BESIDE, Grey
-from fonds.models.images import decode
+from fonds.models.pages import scan_of
 from fonds.search.sheets.grids import Grid, grids_of
 from fonds.search.view import View
 
@@ -28,21 +28,21 @@ MOST_PICTURED = 1000
 
 
 @lru_cache(maxsize=6)
-def _scan(lake: str, original: str) -> Grey:
-    return decode(Storage(lake).read(original), _ENOUGH).pixels
+def _scan(lake: str, original: str, page: int | None) -> Grey:
+    return scan_of(Storage(lake).read(original), page, _ENOUGH).pixels
 
 
 @lru_cache(maxsize=48)
-def _preview(lake: str, scan_hash: str, original: str) -> Tiles:
+def _preview(lake: str, scan_hash: str, original: str, page: int | None) -> Tiles:
     try:
-        return Tiles(io.BytesIO(Storage(lake).read(preview_path(scan_hash))))
+        return Tiles(io.BytesIO(Storage(lake).read(preview_path(scan_hash, page))))
     except (FileNotFoundError, BadZipFile):
-        return Tiles(io.BytesIO(tiled(_scan(lake, original))))
+        return Tiles(io.BytesIO(tiled(_scan(lake, original, page))))
 
 
 def _tiles(view: View, grid: Grid) -> Tiles:
     with view.reading("A scan"):
-        return _preview(view.storage.url, grid.scan["hash"], grid.scan["original"])
+        return _preview(view.storage.url, grid.scan["hash"], grid.scan["original"], grid.scan["page"])
 
 
 def _cut(tiles: Tiles, grid: Grid, row: int, column: int, room: tuple[int, int, int, int]) -> Grey:
@@ -103,13 +103,21 @@ def _upright(pixels: NDArray[np.uint8], grid: Grid) -> NDArray[np.uint8]:
     return np.ascontiguousarray(np.rot90(pixels, grid.turns))
 
 
+def _whole(view: View, grid: Grid, size: int) -> Grey:
+    if size <= THUMBNAIL:
+        return _tiles(view, grid).thumbnail
+    if grid.scan["page"]:  # its file may be a whole reel
+        return (tiles := _tiles(view, grid)).around((0, 0), (tiles.width, tiles.height))[0]
+    with view.reading("A scan"):
+        return _scan(view.storage.url, grid.scan["original"], None)
+
+
 def sheet_picture(view: View, identifier: int, size: int) -> bytes:
     """A JPEG of the whole sheet. If `identifier` is a person's or a cell's, the row is marked."""
     if not 16 <= size <= 10_000:
         raise BadInputError(f"size must be from 16 to 10,000 pixels, not {size}.")
     (grid,) = grids_of(view, [identifier])
-    with view.reading("A scan"):
-        whole = _tiles(view, grid).thumbnail if size <= THUMBNAIL else _scan(view.storage.url, grid.scan["original"])
+    whole = _whole(view, grid, size)
     pixels = within(255 - whole if grid.negative else whole, size)
     if row := identifier >> 8 & 0xFF:
         top, bottom = grid.corners[row - 1 : row + 1] * max(pixels.shape) / max(grid.scan["width"], grid.scan["height"])

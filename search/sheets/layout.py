@@ -32,7 +32,7 @@ class Sheets:
 
 @per_release
 def sheets_of(view: View) -> Sheets:
-    names = ["sheet_id", "file", "reel", "year", "rows", "doubtful", *HEADING_FIELDS]
+    names = ["sheet_id", "file", "page", "reel", "year", "rows", "doubtful", *HEADING_FIELDS]
     table = view.read("sheets", names, view.readable).sort_by("sheet_id").combine_chunks()
     return Sheets(table, table["sheet_id"].to_numpy())
 

@@ -47,7 +47,11 @@ def _document(sheet: Row, scan: Row, cells: list[Row], published: str) -> bytes:
     corners = np.array(sheet["corners"]).reshape(sheet["rows"] + 1, -1, 2).clip(0, [scan["width"], scan["height"]])
     size = {"rows": str(sheet["rows"]), "columns": str(len(sheet["columns"]))}
     table = E.TableRegion(_outline(corners), *(_cell(cell, corners) for cell in cells), id="table", **size)
-    facts = (E.MetadataItem(type="other", name=n, value=_text(sheet[n])) for n in ("form", *HEADING_FIELDS) if sheet[n])
+    facts = (
+        E.MetadataItem(type="other", name=n, value=_text(sheet[n]))
+        for n in ("form", "page", *HEADING_FIELDS)
+        if sheet[n]
+    )
     said = E.Comments("Read by a model, and not checked by a person.")
     image = {
         "imageFilename": _text(posixpath.basename(sheet["file"])),

@@ -18,7 +18,6 @@ from fonds.models.handwriting.alphabet import fold, words
 from fonds.models.handwriting.frames import Packed, Pattern, Scores
 from fonds.models.handwriting.vocabulary import variants
 from fonds.models.types import Ids
-from fonds.paths import folder_of
 from fonds.search.answers import LIKELY, Years, checked_text, counted, meant, year_span
 from fonds.search.sheets.layout import sheets_of
 from fonds.search.view import View, per_release
@@ -121,7 +120,7 @@ def weights_of(view: View, scope: Scope) -> Scores:
 
 @per_release
 def _set_aside(view: View) -> list[str]:
-    return [*map(folder_of, view.distinct("files", "file", view.readable & (pc.field("status") == "set aside")))]
+    return list(view.read("scans", ["reel"], view.readable & pc.field("set_aside").is_valid())["reel"].to_pylist())
 
 
 def _unheard_of(view: View, scope: Scope) -> Iterator[str]:
