@@ -22,17 +22,17 @@ _SHEET_ROWS, _CELL = 1_048_575, 32_767  # Excel's limits, with a row for the hea
 def plain(value: Any) -> Any:
     """As JSON can hold it."""
     match value:
+        case float():
+            return value if math.isfinite(value) else None
         case dict():
             return {str(key): plain(item) for key, item in value.items()}
         case list() | tuple():
             return [*map(plain, value)]
         case bytes():
             return value.hex()
-        case float() if not math.isfinite(value):
-            return None
         case Decimal():
             return int(value) if value == value.to_integral_value() else float(value)
-    return value if isinstance(value, str | int | float | None) else str(value)
+    return value if isinstance(value, str | int | None) else str(value)
 
 
 def _python(name: str, column: "pa.Array") -> list[Any]:
@@ -49,16 +49,16 @@ def _flat(name: str, column: "pa.Array") -> list[Any]:
     if pa.types.is_nested(column.type):
         import duckdb
 
-        with duckdb.connect() as connection:
-            column = connection.from_arrow(pa.table({"v": column})).select("to_json(v)").to_arrow_table()[0]
+        with duckdb.cursor() as cursor:
+            column = cursor.from_arrow(pa.table({"v": column})).select("to_json(v)").to_arrow_table()[0]
     if column.type == pa.float32():  # or 0.98 would be written as 0.9800000190734863
         column = column.cast(pa.string()).cast(pa.float64())
     values = _python(name, column)
     return values if pa.types.is_string(column.type) or pa.types.is_integer(column.type) else [*map(plain, values)]
 
 
-def _inert(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+def _inert(values: list[Any]) -> list[Any]:
+    return [f"'{value}" if type(value) is str and _FORMULA.match(value) else value for value in values]
 
 
 def rows_of(table: "pa.Table | pa.RecordBatchReader", values: _Column = _python) -> Iterator[Values]:
@@ -68,8 +68,8 @@ def rows_of(table: "pa.Table | pa.RecordBatchReader", values: _Column = _python)
 
 def write_csv(table: "pa.Table | pa.RecordBatchReader", file: IO[str]) -> None:
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(map(_inert, table.schema.names))
-    writer.writerows(rows_of(table, lambda name, column: [*map(_inert, _flat(name, column))]))
+    writer.writerow(_inert(table.schema.names))
+    writer.writerows(rows_of(table, lambda name, column: _inert(_flat(name, column))))
 
 
 def _cells(row: Iterable[Any]) -> Iterator[Any]:

@@ -26,6 +26,7 @@ _TOO_LARGE = f"The query needs more than {MEMORY // 2**30} GiB of memory. Narrow
 _LOCKED = f"""
 SET threads = 1; SET memory_limit = '{MEMORY // 2**21}MiB'; SET temp_directory = '';
 SET autoload_known_extensions = false; SET enable_external_access = false; SET lock_configuration = true"""
+_CHILD = f"import fonds.starting as s; s.lighten_imports(); import {__name__} as guarded; guarded.child()"
 _slots = threading.Semaphore(2)
 
 
@@ -46,7 +47,7 @@ def _answer(snapshot: Snapshot, query: str) -> pa.Table:
         return pa.Table.from_batches(batches, reader.schema).slice(0, ROWS).replace_schema_metadata(note)
 
 
-def _child() -> None:
+def child() -> None:
     asked = json.load(sys.stdin)
     os.nice(10)
     for limit, most in ((resource.RLIMIT_DATA, MEMORY), (resource.RLIMIT_CORE, 0), (resource.RLIMIT_CPU, 2 * SECONDS)):
@@ -70,7 +71,7 @@ def run_guarded(snapshot: Snapshot, query: str, seconds: float = SECONDS) -> pa.
     if not _slots.acquire(blocking=False):
         raise BadInputError("Two other queries are running. Try again in a moment.")
     try:
-        command = [sys.executable, "-P", "-m", __name__]
+        command = [sys.executable, "-P", "-c", _CHILD]
         done = subprocess.run(command, input=asked, capture_output=True, timeout=seconds, env=os.environ | lean)
     except subprocess.TimeoutExpired as error:
         raise BadInputError(f"The query was stopped after {seconds:g} seconds. Narrow it, or use fonds sql.") from error
@@ -79,7 +80,3 @@ def run_guarded(snapshot: Snapshot, query: str, seconds: float = SECONDS) -> pa.
     if done.returncode:
         raise BadInputError(done.stdout.decode() if done.returncode == _REFUSED else _TOO_LARGE)
     return pa.ipc.open_stream(done.stdout).read_all()
-
-
-if __name__ == "__main__":
-    _child()

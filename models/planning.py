@@ -9,11 +9,13 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import sqrt
 
 # What the searches for a box can gain from knowing its folders, and from knowing the box at large.
 _BY_FOLDER, _BY_BOX = 0.25, 0.2
 _HALF_OF_FOLDER, _HALF_OF_BOX = 0.5, 4.0  # documents that bring half of that; a folder's, times the root of its size
+_WORD = re.compile(r"\b(?!(?:1[5-9]|20)\d\d\b)\w+")  # that is no year
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,11 @@ class Folder:
     pages_each: float
     may_scan: bool = True
 
+    @cached_property
+    def subject(self) -> frozenset[str]:
+        """`Minutes, 1921` and `Minutes, 1922` are one subject. `POL 2` and `POL 18` are two."""
+        return frozenset(_WORD.findall((self.label or "").casefold()))
+
 
 @dataclass
 class Pick:
@@ -39,23 +46,18 @@ def _step(known: float, half: float) -> float:
     return half / (known + half) / (known + 1 + half)
 
 
-def _subject(folder: Folder) -> frozenset[str]:
-    """`Minutes, 1921` and `Minutes, 1922` are one subject. `POL 2` and `POL 18` are two."""
-    return frozenset(re.findall(r"\w+", re.sub(r"\b(1[5-9]|20)\d\d\b", " ", (folder.label or "").casefold())))
-
-
 def _in_order(folders: dict[int, Folder], sharing: Counter[frozenset[str]]) -> Iterator[tuple[float, int]]:
     """One box's unscanned documents, the most telling first: what each adds to the box's searches, and its folder."""
     subjects = defaultdict[object, list[int]](list)
     size = sum(folder.documents for folder in folders.values())
     for number, folder in folders.items():
-        subjects[_subject(folder) or number].append(number)
+        subjects[folder.subject or number].append(number)
     taken = Counter[int]()
     known = sum(folder.digitized for folder in folders.values())
 
     def offers(members: list[int]) -> Iterator[tuple[float, int]]:
         held = sum(folders[n].documents for n in members)
-        subject = _subject(folders[members[0]])
+        subject = folders[members[0]].subject
         # A label that no other box has is as good as a document. One that many share tells them apart less.
         seen = sum(folders[n].digitized for n in members) + (1 / sharing[subject] if subject else 0)
         while left := [
@@ -76,7 +78,7 @@ def plan(folders: Sequence[Folder], pages: float) -> dict[int, Pick]:
     for number, folder in enumerate(folders):
         if folder.documents > 0:
             boxes[folder.box][number] = folder
-    sharing = Counter(subject for inside in boxes.values() for subject in {*map(_subject, inside.values())})
+    sharing = Counter(subject for inside in boxes.values() for subject in {f.subject for f in inside.values()})
     # Halfway between every box being asked for alike, and every document.
     demand = {box: sqrt(sum(folder.documents for folder in inside.values())) for box, inside in boxes.items()}
     total = sum(demand.values())

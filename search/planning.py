@@ -54,6 +54,7 @@ def _places(view: View) -> list[Row]:
             unknown = place["held"] is None
             place["size_is"] = "assumed" if unknown else "estimated" if place["estimated"] else "counted"
             place["held_pages"] = round(usual if unknown else place["held"])
+            place["sized"] = _folder(place)
     return list(places)
 
 
@@ -87,7 +88,7 @@ def plan(view: View, pages: int, collection: str | None) -> pa.Table:
     if not (places := [place for place in everywhere if collection in (None, place["collection"])]):
         names = sorted({place["collection"] for place in everywhere})
         raise BadInputError(f"There is no collection {collection!r}. {meant(str(collection), names)}")
-    folders = [*map(_folder, places)]
+    folders = [place["sized"] for place in places]
     order = list[Row]()
     gains = defaultdict[int, float](float)
     for number, pick in planning.plan(folders, int(pages)).items():

@@ -3,7 +3,6 @@
 import gc
 import io
 import sys
-from importlib.machinery import ModuleSpec, PathFinder
 from typing import Annotated, Any
 
 import typer
@@ -23,6 +22,7 @@ from fonds.cli import (
     showing,
 )
 from fonds.cli.output import tell
+from fonds.starting import lighten_imports
 
 _SECTIONS = {
     "Start here": (showing, ingesting),
@@ -64,20 +64,10 @@ def _fonds(
     """Search what archives have not transcribed or even scanned."""
 
 
-class _WithoutPandas(PathFinder):
-    """No command uses pandas. Arrow, DuckDB and RapidFuzz would import it only to ask if a value is its own."""
-
-    @classmethod
-    def find_spec(cls, fullname: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        return None if fullname == "pandas" else super().find_spec(fullname, path, target)
-
-
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
-    # Most of a command's time goes to imports, and what they make is never garbage.
-    sys.meta_path[:] = [_WithoutPandas if finder is PathFinder else finder for finder in sys.meta_path]
-    gc.set_threshold(100_000)
+    lighten_imports()
     try:
         app(prog_name="fonds")
     except fonds.FondsError as error:

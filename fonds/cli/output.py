@@ -2,10 +2,15 @@
 
 import json
 import re
+import shutil
 import sys
 from collections import Counter
 from collections.abc import Callable
+from itertools import zip_longest
+from textwrap import wrap
 from typing import TYPE_CHECKING, Any
+
+from rich.cells import cell_len
 
 import fonds
 from fonds.cli.options import Format
@@ -16,6 +21,7 @@ if TYPE_CHECKING:
 
 Row = dict[str, Any]
 TABLE_ROWS, _TABLE_CELL = 1000, 600
+_GAP = "   "
 
 
 def printable(text: object) -> str:
@@ -41,7 +47,7 @@ def _table_cell(name: str, value: Any) -> str:
         case bytes():
             return f"({len(value)} bytes)"
     text = json.dumps(plain(value), ensure_ascii=False) if isinstance(value, list | dict) else str(value)
-    return printable(text[:_TABLE_CELL] + "…" * (len(text) > _TABLE_CELL))
+    return printable(text[:_TABLE_CELL] + "…" * (len(text) > _TABLE_CELL)).expandtabs(4)
 
 
 def _print_json(answer: "pa.Table") -> None:
@@ -56,19 +62,30 @@ def _print_json(answer: "pa.Table") -> None:
     print("\n]")
 
 
-def print_table(names: list[str], rows: list[tuple[Any, ...]]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+def _widths(columns: list[list[str]]) -> list[int]:
+    """On a terminal, the widest give way until all fit."""
+    widths = [max(cell_len(line) for text in texts for line in text.split("\n")) for texts in columns]
+    room = shutil.get_terminal_size().columns - len(_GAP) * (len(widths) - 1) if sys.stdout.isatty() else sum(widths)
+    most = next((n for n in range(max(widths), 4, -1) if sum(min(n, width) for width in widths) <= room), 4)
+    return [min(most, width) for width in widths]
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for number, name in enumerate(names):
-        numeric = any(isinstance(row[number], int | float) for row in rows)
-        table.add_column(Text(printable(name)), justify="right" if numeric else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(_table_cell(name, value)) for name, value in zip(names, row, strict=True)))
-    Console(width=None if sys.stdout.isatty() else 10_000).print(table)
+
+def _cell_lines(text: str, width: int, *, right: bool) -> list[str]:
+    lines = [part for line in text.split("\n") for part in ([line] if len(line) <= width else wrap(line, width))]
+    return [(" " * (width - cell_len(line))).join(("", line) if right else (line, "")) for line in lines]
+
+
+def print_table(names: list[str], rows: list[tuple[Any, ...]]) -> None:
+    """Rich's own tables take three seconds for a thousand rows."""
+    columns = [[printable(name), *(_table_cell(name, row[n]) for row in rows)] for n, name in enumerate(names)]
+    numeric = [any(isinstance(row[n], int | float) for row in rows) for n in range(len(names))]
+    widths = _widths(columns)
+    for number, texts in enumerate(zip(*columns, strict=True)):
+        cells = [_cell_lines(text, widths[n], right=numeric[n]) for n, text in enumerate(texts)]
+        for line in zip_longest(*cells):
+            print(_GAP.join(part or " " * width for part, width in zip(line, widths, strict=True)).rstrip())
+        if not number:
+            print("─" * (sum(widths) + len(_GAP) * (len(widths) - 1)))
 
 
 def show(answer: "pa.Table", format: Format, brief: Callable[[Row], Row] | None = None) -> None:

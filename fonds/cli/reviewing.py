@@ -41,7 +41,7 @@ def coverage(
 
 def _brief_order(row: Row) -> Row:
     shown = ("priority", "collection", "box", "folder", "label", "location", "documents", "pages")
-    return {name: row[name] for name in shown} | {"gain": f"{row['gain']:.2%}"}
+    return {name: row[name] for name in shown} | {"gain": f"{row['gain']:.{2 if row['gain'] > 1e-3 else 4}%}"}
 
 
 @commands.command()
