@@ -17,6 +17,7 @@ from fonds.models.types import Floats, Places
 Vector = NDArray[np.float64]
 _FOLDS, _QUESTIONS, _RIVALS = 5, 1200, 300
 _TOGETHER = 0.15  # how far all weights are expected to move in proportion
+_MOST_LIFT = 0.7  # of a box that seldom comes up: it doubles its odds
 
 
 @dataclass(frozen=True)
@@ -174,7 +175,9 @@ def _fame(contests: Sequence[Contest], weights: Weights, boxes: int) -> Floats:
     won = np.zeros(boxes)
     for each in contests:
         won[each.containers] += each.worth * softmax(weighed(each.signals, weights, "box") + each.counts)
-    return (0.8 * np.log((won + 0.5) / (won.mean() + 0.5)) * min(1, len(contests) / 200)).astype(np.float32)
+    fame = 0.8 * np.log((won + 0.5) / (won.mean() + 0.5)) * min(1, len(contests) / 200)
+    # Where the answers are plain, a box with nothing to ask about never comes up. That must not put it first for all.
+    return fame.clip(-_MOST_LIFT).astype(np.float32)
 
 
 def contests_of(
