@@ -7,7 +7,7 @@ from fonds.lake.draft import Draft
 from fonds.lake.shards import CellIndices
 from fonds.lake.snapshot import among
 from fonds.paths import folder_of
-from fonds.pipelines.boxes.index import refresh_box_index, training_recipe
+from fonds.pipelines.boxes.index import POSTPONED, refresh_box_index, training_recipe
 from fonds.pipelines.catalogue.containers import refresh_collections
 from fonds.pipelines.catalogue.filings import refresh_filings
 from fonds.pipelines.execution.cluster import Cluster
@@ -46,7 +46,8 @@ class Stale:
         moved = refresh_filings(draft, self.papers) if self.papers else ()
         return replace(self, papers=frozenset(), collections=self.collections.union(moved))
 
-    def refresh(self, draft: Draft, settings: Settings, cluster: Cluster) -> None:
+    def refresh(self, draft: Draft, settings: Settings, cluster: Cluster, *, urgent: bool = False) -> None:
+        """An `urgent` change withholds something, which must not stay in view while a network trains."""
         refresh_reels(draft, self.reels, self.sheets, cluster)
         if self.reread or _has_other_index(draft, settings):
             from fonds.pipelines.sheets.cell_index import refresh_cell_indices  # it loads Numba
@@ -54,20 +55,20 @@ class Stale:
             refresh_cell_indices(draft, self.reread, settings.index, cluster)
         if collections := self.filed(draft).collections:
             refresh_collections(draft, collections, cluster)
-        if collections or _has_other_ranking(draft, settings):
-            refresh_box_index(draft, settings, cluster)
+        if collections or (not urgent and _needs_training(draft, settings)):
+            refresh_box_index(draft, settings, cluster, urgent=urgent)
 
 
 def _has_other_index(draft: Draft, settings: Settings) -> bool:
     return bool(draft.parts("sheets")) and CellIndices.of(draft.release).built_with != settings.index.for_building
 
 
-def _has_other_ranking(draft: Draft, settings: Settings) -> bool:
-    return bool(draft.parts("containers")) and draft.release.indices.get("ranking", {}).get(
-        "recipe"
-    ) != training_recipe(settings)
+def _needs_training(draft: Draft, settings: Settings) -> bool:
+    ranking = draft.release.indices.get("ranking", {})
+    is_stale = POSTPONED in ranking or ranking.get("recipe") != training_recipe(settings)
+    return is_stale and bool(draft.parts("containers"))
 
 
 def is_outdated(draft: Draft, settings: Settings) -> bool:
-    """Whether the sheets were indexed, or the ranking of boxes trained, with other settings."""
-    return _has_other_index(draft, settings) or _has_other_ranking(draft, settings)
+    """Whether the sheets were indexed, or the ranking trained, with other settings; or training was put off."""
+    return _has_other_index(draft, settings) or _needs_training(draft, settings)

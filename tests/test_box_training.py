@@ -94,7 +94,7 @@ def test_models_are_kept_while_little_is_new_and_never_outlive_what_they_learned
 
     # A backbone that is not gentle is always kept, so this goes through exporting it too.
     own = {"epochs": 1, "gentle": False, "folders": 0, "years": 0}
-    archive, rows = fonds.open(tmp_path / "lake", edgeformer=own), list(documents(204))
+    archive, rows = fonds.open(tmp_path / "lake", edgeformer=own), list(documents(222))
     assert archive.ingest(written("first.csv", rows), collection="town").ok
     first = trained()
     assert first["edgeformer"]["files"] and first["weights"] != ranking.default_weights()
@@ -104,6 +104,14 @@ def test_models_are_kept_while_little_is_new_and_never_outlive_what_they_learned
 
     archive.ingest(written("more.csv", [{"box": 7, "title": "Zeppelin mooring mast"}]), collection="town")
     assert trained() == first and archive.boxes("airship")["box"][0].as_py() == "7"
+
+    archive.set_access("town", "restricted", box="7")  # which nothing has learned from
+    assert trained() == first and not len(archive.documents("zeppelin"))
+    archive.set_access("town", "internal", box="5", folder="1")
+    assert "edgeformer" not in trained() and archive.boxes("trains and engines")["box"][0].as_py() == "2"
+    caught_up = archive.ingest("more.csv").release
+    assert trained()["edgeformer"]["files"] not in ([], first["edgeformer"]["files"])
+    assert archive.ingest("more.csv").release == caught_up
 
     archive.ingest(written("first.csv", [row | {"restricted": "yes" * (row["box"] == 3)} for row in rows]))
     assert trained()["learned"] != first["learned"] and "edgeformer" not in trained()

@@ -29,6 +29,7 @@ from fonds.settings import IndexSettings, Settings
 
 log = logging.getLogger(__name__)
 _VERSION = 2  # raise it when the signals change
+POSTPONED = "postponed"  # marks a ranking whose Edgeformer is left for the next ingest or pass to train
 _NEW = 0.1  # the share of new passages at which the models are trained again
 
 
@@ -71,22 +72,26 @@ def _was_in_vain(edgeformer: dict[str, Any] | None, passages: int) -> bool:
     return bool(edgeformer and not edgeformer["files"] and passages <= (1 + _NEW) * edgeformer.get("passages", 0))
 
 
-def _refresh_models(draft: Draft, shelf: Shelf, settings: Settings, cluster: Cluster) -> None:
+def _refresh_models(draft: Draft, shelf: Shelf, settings: Settings, cluster: Cluster, *, urgent: bool) -> None:
     """They are kept while little is new, or new ones are worse. They never outlive what they learned from."""
     storage, old = draft.storage, draft.release.indices.get("ranking", {})
     lessons = {text_key(f"{p.source['container_id']} {p.years} {p.source.get('code')} {p.text}") for p in shelf.listed}
     current: dict[str, Any] = {}
     trained: dict[str, Any] = {"weights": default_weights(), "fame": {}}
-    if old.get("recipe") == training_recipe(settings) and "owed" not in old:
+    if old.get("recipe") == training_recipe(settings):
         learned = set(load_table(storage, old["learned"])["key"].to_pylist())
         is_much_the_same = len(lessons ^ learned) <= _NEW * len(learned)
-        if learned <= lessons and is_much_the_same:
+        if learned <= lessons and is_much_the_same and (urgent or old.keys().isdisjoint({"owed", POSTPONED})):
             return
         current = old if learned <= lessons else {}
         if is_much_the_same and _was_in_vain(old.get("edgeformer"), len(lessons)):
             trained["edgeformer"] = old["edgeformer"]
-    steps = ["edgeformer"] if training.is_trainable(shelf, settings) and "edgeformer" not in trained else []
-    steps += ["mix"] if shelf.titles else []
+    steps = ["mix"] if shelf.titles else []
+    if training.is_trainable(shelf, settings) and "edgeformer" not in trained:
+        if urgent:
+            trained |= {POSTPONED: True} | {name: current[name] for name in current.keys() & {"edgeformer"}}
+        else:
+            steps.insert(0, "edgeformer")
     for _, result in cluster.each(
         "Training the ranking", training.train, steps, 1, draft.snapshot(), settings, current, gpu=True
     ):
@@ -100,7 +105,7 @@ def _refresh_models(draft: Draft, shelf: Shelf, settings: Settings, cluster: Clu
     }
 
 
-def refresh_box_index(draft: Draft, settings: Settings, cluster: Cluster) -> None:
+def refresh_box_index(draft: Draft, settings: Settings, cluster: Cluster, *, urgent: bool) -> None:
     """The public index and every model come from what the public sees. Staff get a second index if need be."""
     pin_encoder(draft, settings)
     refresh_summaries(draft, settings.rewriter, cluster)
@@ -113,7 +118,7 @@ def refresh_box_index(draft: Draft, settings: Settings, cluster: Cluster) -> Non
         indices.pop(f"boxes/{view}", None)
     texts = set().union(*map(texts_of, shelves.values()))
     refresh_vectors(draft, "embeddings", (models["encoder"], models["tokenizer"]), texts, cluster)
-    _refresh_models(draft, shelves["public"], settings, cluster)
+    _refresh_models(draft, shelves["public"], settings, cluster, urgent=urgent)
     if files := indices["ranking"].get("edgeformer", {}).get("files"):
         refresh_vectors(draft, "edges", files, {p.gist for shelf in shelves.values() for p in shelf.listed}, cluster)
     else:

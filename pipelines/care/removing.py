@@ -74,8 +74,8 @@ def withdraw(draft: Draft, before: Ledger, after: Ledger, stale: Stale, settings
     for table in ("entries", "totals"):
         draft.delete(table, among("collection", removed_collections(draft)))
     draft.delete("problems", among("file", [file for file, record in after.items() if record.status == "removed"]))
-    stale.refresh(draft, settings, cluster)
-    withhold_named_scans(draft, after)[1].refresh(draft, settings, cluster)
+    stale.refresh(draft, settings, cluster, urgent=True)
+    withhold_named_scans(draft, after)[1].refresh(draft, settings, cluster, urgent=True)
 
 
 def remove(
