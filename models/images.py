@@ -12,7 +12,7 @@ import numpy as np
 from PIL import ExifTags, Image, Jpeg2KImagePlugin, JpegImagePlugin, PngImagePlugin, TiffImagePlugin
 
 from fonds.errors import BadInputError
-from fonds.models.handwriting.strip import Grey
+from fonds.models.types import Grey
 
 MAX_PIXELS, MAX_PAGES = 400_000_000, 20_000
 # Opened through its own class, an image is held to our limit and not to Pillow's process-wide one.

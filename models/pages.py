@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from fonds.errors import BadInputError
-from fonds.models.handwriting.strip import Grey
 from fonds.models.images import MAX_PAGES, Decoded, checked_pages, count_pages, decode
+from fonds.models.types import Grey
 
 _STAMP = 200  # letters: so few on a scanned page are a stamp or a header, not its text
 _SHEET = 4000  # pixels along the longer side of a PDF's page, whose size in inches is often made up

@@ -8,3 +8,4 @@ Numbers = NDArray[np.int32]
 Ids = NDArray[np.int64]  # of cells, people or sheets
 Places = NDArray[np.intp]  # in another array
 Mask = NDArray[np.bool_]
+Grey = NDArray[np.uint8]  # an image

@@ -12,11 +12,11 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 import fonds
 from fonds.models.images import checked_pages, decode
 from fonds.models.pages import text_layers
-from fonds.pipelines.intake import ocr
+from fonds.pipelines.intake import tesseract
 from tests.described import contents_of, ead, part
 from tests.support import column, one
 
-needs_tesseract = pytest.mark.skipif(not ocr._program(), reason="Tesseract is not installed")
+needs_tesseract = pytest.mark.skipif(not tesseract.program(), reason="Tesseract is not installed")
 
 
 def typed(text):
@@ -106,6 +106,13 @@ def test_transcripts_give_their_words_in_reading_order():
 
 
 @needs_tesseract
+@pytest.mark.parametrize("turns", range(4))
+def test_a_page_is_read_whichever_way_it_lies(turns):
+    text = "The harbour board met on Tuesday\nand agreed to dredge the channel\nbefore the herring fleet returns"
+    assert tesseract.text_of(np.rot90(typed(text), turns), "eng", 60) == text
+
+
+@needs_tesseract
 def test_a_folder_of_description_and_scans_goes_in_as_it_is(archive):
     parts = part("Deeds", "box=3 folder=1-2") + part("Doctors (Restricted)", "box=3 folder=4")
     put("mill/aid.xml", ead(parts + part("Dismissals", "box=5", attributes='audience="internal"')))
@@ -165,7 +172,7 @@ def test_a_folder_of_description_and_scans_goes_in_as_it_is(archive):
 def test_pages_wait_for_tesseract_and_a_scan_can_stay_where_it_is(tmp_path, monkeypatch, warm):
     scan, archive = put("Box 1/a.png", saved(typed("Minutes of the guild"), "PNG")), fonds.open(tmp_path / "lake")
     with monkeypatch.context() as without:
-        without.setattr(ocr, "_program", lambda: None)
+        without.setattr(tesseract, "program", lambda: None)
         (waiting,) = archive.ingest(scan, collection="guild", in_place=True).problems
     assert waiting.severity == "waiting" and "make install" in waiting.cause
     assert not list(Path(archive.url).glob("originals/*/*"))

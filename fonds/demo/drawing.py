@@ -7,7 +7,7 @@ import numpy as np
 
 from fonds.models.forms.template import Template
 from fonds.models.handwriting.pen import Hand, inked, stroke_font, write
-from fonds.models.handwriting.strip import Grey
+from fonds.models.types import Grey
 
 ROW = 36  # pixels
 NOTICE = "INVENTED RECORDS: NOBODY ON THIS SHEET EVER LIVED"

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fonds.models.forms.registration import Registration
-from fonds.models.handwriting.strip import HEIGHT, MARGIN_ABOVE, MARGIN_BELOW, MARGIN_BESIDE, Grey
+from fonds.models.handwriting.strip import HEIGHT, MARGIN_ABOVE, MARGIN_BELOW, MARGIN_BESIDE
+from fonds.models.types import Grey
 
 ROW = round(HEIGHT / (1 + MARGIN_ABOVE + MARGIN_BELOW))  # pixels in a row of the flattened table
 _ABOVE = round(MARGIN_ABOVE * ROW)

@@ -17,9 +17,10 @@ from fonds.models.handwriting.lexicon import Lexicon, chance_of
 from fonds.models.handwriting.phrases import split
 from fonds.models.handwriting.reader import Reader
 from fonds.models.handwriting.reading import Reading, capitalised
-from fonds.models.handwriting.strip import HEIGHT, MARGIN_ABOVE, MARGIN_BELOW, Grey
+from fonds.models.handwriting.strip import HEIGHT, MARGIN_ABOVE, MARGIN_BELOW
 from fonds.models.handwriting.values import read_values
 from fonds.models.handwriting.vocabulary import counties, frequencies, variants
+from fonds.models.types import Grey
 
 # A heading is written in any size, so it is read at several: the height of its box, and a stretch along it.
 _LOOKS = ((1.0, 1.0), (0.82, 1.0), (1.12, 0.85), (1.0, 1.25))

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from fonds.models.forms.cutting import flattened
 from fonds.models.forms.registration import Registration, level_lines
-from fonds.models.handwriting.strip import Grey
+from fonds.models.types import Grey
 
 _ROW = 30
 _RED, _BLUE, _GREEN, _WHITE = (40, 40, 220), (200, 90, 0), (40, 140, 0), (255, 255, 255)

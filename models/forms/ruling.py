@@ -7,8 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fonds.models.handwriting.strip import Grey
-from fonds.models.types import Floats
+from fonds.models.types import Floats, Grey
 
 PREVIEW = 1800  # pixels along the longer side
 MAX_SKEW = 8.0  # degrees

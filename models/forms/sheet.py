@@ -11,7 +11,8 @@ from fonds.models.handwriting.alphabet import CLASSES, SPACE
 from fonds.models.handwriting.frames import FLOOR, Frames
 from fonds.models.handwriting.reader import Reader, clarity, read_column
 from fonds.models.handwriting.reading import Reading
-from fonds.models.handwriting.strip import HEIGHT, Grey, ink_of
+from fonds.models.handwriting.strip import HEIGHT, ink_of
+from fonds.models.types import Grey
 
 WORKING_SIZE = 2800  # pixels along a scan's longer side that are enough to read it
 _WORTH_KEEPING = 0.04  # a cell this likely to hold writing stays searchable, with no reading

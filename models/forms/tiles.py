@@ -8,7 +8,7 @@ from zipfile import ZipFile, ZipInfo
 import cv2
 import numpy as np
 
-from fonds.models.handwriting.strip import Grey
+from fonds.models.types import Grey
 
 _SIZE, _TILE, THUMBNAIL = 2800, 256, 420  # pixels along the longer side
 

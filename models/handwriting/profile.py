@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 
 from fonds.models.handwriting.alphabet import fold
 from fonds.models.handwriting.pen import Hand, inked, stroke_font, write
-from fonds.models.handwriting.strip import HEIGHT, Grey, ink_of
+from fonds.models.handwriting.strip import HEIGHT, ink_of
+from fonds.models.types import Grey
 
 Profile = NDArray[np.float32]
 COEFFICIENTS = 10  # of each of the three profiles

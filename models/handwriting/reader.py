@@ -12,9 +12,10 @@ from fonds.models.handwriting.alphabet import FIRST_MARK, SPACE
 from fonds.models.handwriting.frames import Frames, condensed
 from fonds.models.handwriting.names import read_name
 from fonds.models.handwriting.reading import Reading
-from fonds.models.handwriting.strip import GAP, Grey, Ink, Strip, frames_of, ink_of, lay_out, tightened
+from fonds.models.handwriting.strip import GAP, Ink, Strip, frames_of, ink_of, lay_out, tightened
 from fonds.models.handwriting.values import read_values
 from fonds.models.runtime import session_of
+from fonds.models.types import Grey
 
 _STRIP = 256  # frames in one call of the network: its layers then stay in the processor's cache
 _GPU_STRIP = 16_384

@@ -8,6 +8,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from fonds.models.types import Grey
+
 HEIGHT = 32
 FRAME = 4  # pixels of width for each frame that the network puts out
 GAP = 2  # blank frames between cells; no convolution along the strip reaches farther
@@ -15,7 +17,6 @@ GAP = 2  # blank frames between cells; no convolution along the strip reaches fa
 MARGIN_ABOVE, MARGIN_BELOW, MARGIN_BESIDE = 0.08, 0.19, 0.12
 _FAINTEST, _WIDEST_GAP = 0.22, 13  # ink that may be writing; pixels of bare paper that are kept
 
-Grey = NDArray[np.uint8]
 Ink = NDArray[np.float32]
 
 

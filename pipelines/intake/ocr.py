@@ -1,9 +1,5 @@
 """Read with Tesseract the pages that have no text of their own and no ALTO, hOCR or PAGE file."""
 
-import os
-import shutil
-import subprocess
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
@@ -18,16 +14,13 @@ from fonds.lake.snapshot import among
 from fonds.lake.storage import Storage
 from fonds.pipelines.execution.cluster import Cluster, Crash
 from fonds.pipelines.execution.resuming import keep_batch, kept_batches, key_of
+from fonds.pipelines.intake import tesseract
 from fonds.pipelines.intake.reading import KILLED, deadline, original_of
 from fonds.pipelines.records import Problem
 from fonds.settings import Settings
 
-_SIZE, _DPI, _SMALL = 5000, 300, 1500  # pixels along a page that are enough; and so few that it is enlarged
+_SIZE, _DPI = 5000, 300  # pixels along a page that are enough
 _STEP = "ocr"
-_MISSING = (
-    "Tesseract is not installed. Get it with `make install`, `apt-get install tesseract-ocr`, `brew install tesseract` "
-    "or `conda install -c conda-forge tesseract`"
-)
 
 
 class Page(NamedTuple):
@@ -41,49 +34,16 @@ class Page(NamedTuple):
 Outcome = tuple[str, str]  # "read" and the text, or a problem's severity and cause
 
 
-def _program() -> str | None:
-    """`make install` may have put one inside the environment."""
-    return shutil.which("tesseract", path=os.pathsep.join([f"{sys.prefix}/tesseract/bin", *os.get_exec_path()]))
-
-
-def _lacking(language: str) -> str | None:
-    if not (program := _program()):
-        return _MISSING
-    listed = subprocess.run([program, "--list-langs"], capture_output=True, text=True, errors="replace").stdout.split()
-    if absent := next((name for name in language.split("+") if name not in listed), None):
-        return f"Tesseract lacks the language {absent}. Get it, as with `apt-get install tesseract-ocr-{absent}`"
-    return None
-
-
 def _recognised(data: bytes, page: Page, seconds: float) -> str:
-    import cv2
-
     from fonds.models.pages import pixels_of
 
     with deadline(seconds):
         pixels = pixels_of(data, page.page - 1, _SIZE, _DPI)
-    if max(pixels.shape) < _SMALL:
-        pixels = cv2.resize(pixels, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
-    # Tesseract would try every doubtful line as a negative too, which takes a fifth of its time. Once a page will do.
-    _, ink = cv2.threshold(pixels[::4, ::4], 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
-    is_negative = ink[len(ink) // 4 : -len(ink) // 4, ink.shape[1] // 4 : -ink.shape[1] // 4].mean() > 0.6
-    image = cv2.imencode(".pgm", 255 - pixels if is_negative else pixels)[1].tobytes()
-    command = [str(_program()), "stdin", "stdout", "-l", page.language, "-c", "tessedit_do_invert=0"]
-    try:
-        done = subprocess.run(
-            command, input=image, capture_output=True, timeout=seconds, env=os.environ | {"OMP_THREAD_LIMIT": "1"}
-        )
-    except subprocess.TimeoutExpired as error:
-        raise BadInputError("Tesseract took longer than the setting file_seconds allows") from error
-    if done.returncode:
-        raise BadInputError(
-            f"Tesseract failed: {done.stderr.decode(errors='replace').strip()[-200:] or done.returncode}"
-        )
-    return "\n".join(filter(None, map(str.strip, done.stdout.decode(errors="replace").splitlines())))
+    return tesseract.text_of(pixels, page.language, seconds)
 
 
 def _read_pages(pages: list[Page], storage: Storage, seconds: float) -> list[Outcome]:
-    lacking = lru_cache(_lacking)
+    lacking = lru_cache(tesseract.lacking)
     data_of = lru_cache(maxsize=1)(lambda original: original_of(storage, original))
 
     def outcome(page: Page) -> Outcome:
@@ -117,7 +77,8 @@ def _waiting(draft: Draft, settings: Settings) -> list[Page]:
 
 def _ready(pages: list[Page], settings: Settings) -> dict[Page, str | None]:
     """What each is kept waiting by. Workers on other machines must find that out for themselves."""
-    causes = {language: None if settings.scheduler else _lacking(language) for language in {p.language for p in pages}}
+    languages = {page.language for page in pages}
+    causes = {language: None if settings.scheduler else tesseract.lacking(language) for language in languages}
     return {page: causes[page.language] for page in pages}
 
 

@@ -14,8 +14,8 @@ from fonds.models.forms.registration import NotThisFormError, Registration, regi
 from fonds.models.forms.ruling import find_ruling
 from fonds.models.forms.sheet import WORKING_SIZE
 from fonds.models.forms.template import Template, find_templates
-from fonds.models.handwriting.strip import Grey
 from fonds.models.images import decode
+from fonds.models.types import Grey
 from fonds.paths import folder_of
 from fonds.pipelines.formats.registry import format_of
 from fonds.pipelines.formats.sheets import SHEETS

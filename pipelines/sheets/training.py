@@ -7,11 +7,11 @@ from pathlib import Path
 from fonds.errors import BadInputError, naming
 from fonds.lake.storage import Storage
 from fonds.models.forms.sheet import WORKING_SIZE
-from fonds.models.handwriting.strip import Grey
 from fonds.models.handwriting.training import adapting, recipe
 from fonds.models.handwriting.training.corpus import Example
 from fonds.models.handwriting.training.trainer import Trainer, log
 from fonds.models.images import decode
+from fonds.models.types import Grey
 from fonds.paths import short_name
 from fonds.pipelines.formats.registry import format_of
 from fonds.pipelines.formats.sheets import SHEETS

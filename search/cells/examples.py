@@ -19,7 +19,7 @@ from fonds.search.view import View, per_release
 
 if TYPE_CHECKING:
     from fonds.models.handwriting.reader import Reader
-    from fonds.models.handwriting.strip import Grey
+    from fonds.models.types import Grey
 
 
 @dataclass(frozen=True)

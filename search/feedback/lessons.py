@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from fonds.lake.sql import run_sql
 from fonds.models.handwriting.alphabet import fold
-from fonds.models.handwriting.strip import Grey, to_height
+from fonds.models.handwriting.strip import to_height
 from fonds.models.handwriting.training.corpus import Example
 from fonds.models.handwriting.training.synthesis import DRAWN
+from fonds.models.types import Grey
 from fonds.search.sheets.images import as_read
 from fonds.search.view import View
 

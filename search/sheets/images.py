@@ -15,8 +15,9 @@ from fonds.lake.contents import preview_path
 from fonds.lake.schema import PERSON_BITS
 from fonds.lake.storage import Storage
 from fonds.models.forms.tiles import THUMBNAIL, Tiles, jpeg, tiled, within
-from fonds.models.handwriting.strip import MARGIN_ABOVE, MARGIN_BELOW, MARGIN_BESIDE, Grey
+from fonds.models.handwriting.strip import MARGIN_ABOVE, MARGIN_BELOW, MARGIN_BESIDE
 from fonds.models.pages import scan_of
+from fonds.models.types import Grey
 from fonds.search.sheets.grids import Grid, grids_of
 from fonds.search.view import View
 

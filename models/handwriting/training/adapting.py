@@ -10,11 +10,12 @@ from rapidfuzz.distance import Levenshtein
 from fonds.models.handwriting.alphabet import best_path, squeezed
 from fonds.models.handwriting.network import Network
 from fonds.models.handwriting.reader import Reader
-from fonds.models.handwriting.strip import Grey, Ink, ink_of, lay_out, to_height
+from fonds.models.handwriting.strip import Ink, ink_of, lay_out, to_height
 from fonds.models.handwriting.training.corpus import Example
 from fonds.models.handwriting.training.distortion import filmed, repenned, warped
 from fonds.models.handwriting.training.export import export
 from fonds.models.handwriting.training.trainer import reading_loss
+from fonds.models.types import Grey
 
 STEPS = 200
 _CELLS = 16  # of each kind, in a step

@@ -9,8 +9,9 @@ import pyarrow.parquet as pq
 
 from fonds.errors import BadInputError
 from fonds.models.handwriting.alphabet import fold
-from fonds.models.handwriting.strip import Grey, to_height
+from fonds.models.handwriting.strip import to_height
 from fonds.models.handwriting.training.synthesis import DRAWN
+from fonds.models.types import Grey
 
 # No model trains on these writers. They choose between models and set the search's probabilities.
 HELD_OUT = ("1900/4.jpg", "1920/3.jpg", "1930/2.jpg", "other-74")

@@ -10,9 +10,10 @@ from fonds.models.forms.template import shipped_templates
 from fonds.models.handwriting.alphabet import DASH, DITTO, best_path, fold, words
 from fonds.models.handwriting.reader import Reader
 from fonds.models.handwriting.reading import Reading
-from fonds.models.handwriting.strip import MARGIN_ABOVE, MARGIN_BELOW, MARGIN_BESIDE, Grey, to_height
+from fonds.models.handwriting.strip import MARGIN_ABOVE, MARGIN_BELOW, MARGIN_BESIDE, to_height
 from fonds.models.handwriting.training.corpus import HELD_OUT, Example
 from fonds.models.handwriting.training.synthesis import DRAWN, ROW
+from fonds.models.types import Grey
 
 _SURE, _SURE_OF_NAME = 0.9, 0.6
 

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from fonds.models.handwriting.alphabet import BLANK, encode
 from fonds.models.handwriting.frames import Frames
-from fonds.models.handwriting.strip import FRAME, HEIGHT, Grey, Ink, ink_of
+from fonds.models.handwriting.strip import FRAME, HEIGHT, Ink, ink_of
 from fonds.models.handwriting.training.corpus import Example
 from fonds.models.handwriting.training.synthesis import DRAWN
+from fonds.models.types import Grey
 
 _PIXELS = FRAME * DRAWN / HEIGHT  # of a drawn cell, in one frame
 _SLANTS = np.linspace(-0.3, 1.1, 8)

@@ -16,7 +16,7 @@ from fonds.models.handwriting.alphabet import best_path, encode, squeezed
 from fonds.models.handwriting.frames import Frames
 from fonds.models.handwriting.network import Network
 from fonds.models.handwriting.reader import Reader
-from fonds.models.handwriting.strip import Grey, Strip, ink_of, lay_out, to_height
+from fonds.models.handwriting.strip import Strip, ink_of, lay_out, to_height
 from fonds.models.handwriting.training import recipe
 from fonds.models.handwriting.training.batches import Batches
 from fonds.models.handwriting.training.corpus import Corpus, Example
@@ -25,6 +25,7 @@ from fonds.models.handwriting.training.fonts import load_fonts
 from fonds.models.handwriting.training.muon import Muon
 from fonds.models.handwriting.training.self_labels import self_labelled
 from fonds.models.handwriting.training.splicing import Splicer
+from fonds.models.types import Grey
 
 log = logging.getLogger(__name__)
 _SAVE_EVERY = 250
