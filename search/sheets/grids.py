@@ -30,7 +30,7 @@ def checked_id(identifier: object) -> int:
     if isinstance(identifier, str) and identifier.isascii() and identifier.isdigit() and len(identifier) < 20:
         identifier = int(identifier)
     if not isinstance(identifier, numbers.Integral) or not 0 <= int(identifier) < 2**63:
-        raise BadInputError(f"There is no sheet, person or cell {str(identifier)[:40]}.")
+        raise BadInputError(f"There is no sheet, person or cell {str(identifier)[:40]!r}.")
     return int(identifier)
 
 
