@@ -127,7 +127,18 @@ def test_nothing_internal_is_in_a_public_row():
         ("Open in 2050.", "restricted"),
         ("Available with the donor's permission.", "restricted"),
         ("Open. Access restrictions apply.", "restricted"),
+        ("The John Q. Roe, Inc. records are open for use in Ward Library. Contact us; (555) 0100.", "public"),
+        ("OPEN FOR RESEARCH", "public"),
         ("Gesperrt", "restricted"),
+        ("Open with the exception of box 5.", "restricted"),
+        ("Open for research. Box 4 is off limits.", "restricted"),
+        ("Open; contact the donor about the diaries.", "restricted"),
+        ("Open to family members by appointment.", "restricted"),
+        ("No restrictions for staff.", "restricted"),
+        ("Open 2040", "restricted"),
+        ("Mostly open.", "restricted"),
+        ("Non-public", "restricted"),
+        ("It isn't open.", "restricted"),
     ],
 )
 def test_prose_is_open_only_when_it_says_nothing_else(note, expected):

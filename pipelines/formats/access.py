@@ -8,21 +8,43 @@ from fonds.pipelines.formats.shelfmarks import numbers_in
 
 YES = frozenset(("yes", "y", "true", "t", "1", "x"))
 NO = frozenset(("no", "n", "false", "f", "0"))
-# These name a restriction in order to deny it, or restrict only copying.
-_HARMLESS = re.compile(
-    r"""\bunrestricted | \b(without|no|not|free\ (of|from))\ ((any|known|special|access|legal)\ )*restrict\w*
-    | \bcopyright\ (and\ other\ )?restrictions | restrictions\ (to|on)\ (use|copying|reproduction|publication)
+_DENIAL = re.compile(
+    r"\bunrestricted|\b(without|no|not|free (of|from)) ((any|known|special|access|legal) )*restrict\w*", re.IGNORECASE
+)
+_ON_COPYING = re.compile(
+    r"""\bcopyright\ (and\ other\ )?restrictions | restrictions\ (to|on)\ (use|copying|reproduction|publication)
     | \b(do|does)\ not\ circulate | \bin-house\ only | \bprior\ to\ (patron|visiting|use)""",
-    re.VERBOSE,
+    re.VERBOSE | re.IGNORECASE,
 )
 _CLOSED = re.compile(
     r"""restrict | \bclosed | \bseal | confidential | permission | embargo | classified | \bprivate | privacy
-    | \b(not|no|until|except|excepting|only|but|however|after|years|partly|partially|limited|some|will\ open)\b
-    | sensitive | unavailable | approval | screen | ferpa | hipaa
-    | \bopen\w*\ (in|on|from)\ (\w+\ ){0,2}\d | \bopens\b""",
+    | \b(not|no|non|cannot|until|unless|only|but|however|after|years|pending|limited|some|will\ open)\b | n\Wt\b
+    | \b(most|mostly|largely|generally|otherwise|partly|partially|remainder|remaining|rest|bulk|majority)\b
+    | sensitive | unavailable | approv | screen | ferpa | hipaa | consent | authori[sz] | withh[eo]ld | prohibit
+    | \bexcept | exclu | exempt | redact | \breview | disclos | denied | forbid | data\ protection | discretion
+    | unprocessed | \bdonor | \bopen\w*\ (in|on|from)\ (\w+\ ){0,2}\d | \bopens\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_OPEN = re.compile(r"\b(open|public|available)\b", re.IGNORECASE)
+_FETCHING = re.compile(r"advance notice|off-?site|(viewing|listening|use) cop(y|ies)", re.IGNORECASE)
+# What a sentence is about if it only says how to order, handle or cite the records.
+_PRACTICAL = re.compile(
+    r"""notice | off-?\ ?site | \bstor(?:ed|age) | retriev | \bcontact | consult\ with | appointment | reading\ room
+    | advance | \bcop(?:y|ies|ying|yright)\b | reformat | digiti[sz] | microfilm | playback | equipment | fragile
+    | gloves | \bcit(?:e|ation) | more\ information | \bonline | \bhours | (?:business|working)\ days | \be-?mail
+    | \bregist(?:er|ration)\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# All that may follow "open" without narrowing it, besides the name of a place.
+_FOR_ALL = re.compile(
+    r"""open | public | available | for | to | in | at | on | of | by | with | under | and | or | the | this | these
+    | an? | all | any(one)? | everyone | general | regular | normal | usual | fully? | entirety | its | research(ers)?
+    | scholarly | use(rs|d)? | readers | patrons | access(ible)? | inspection | consultation | view(ing|ed) | study
+    | purposes | appl(y|ies) | is | are | be | may | collections? | materials? | records? | papers | items? | files?
+    | series | documents? | domain | library | archives | site | known | please""",
     re.VERBOSE,
 )
-_OPEN = re.compile(r"\bopen\b|\bpublic\b|\bavailable\b|advance notice|off-?site|(viewing|listening|use) cop(y|ies)")
+_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\b[A-Z][a-z]{2})[.!?;]\s+")  # but for "P." and "Inc."
 _WORDS = ("restricted", "closed", "sealed")
 _WORD = f"(?:{'|'.join(_WORDS)})"
 _BRACKETED = re.compile(rf"[\[(]\s*(?:access\s+|partially\s+|some\s+\w+\s+)?{_WORD}\b[^\])]*[\])]?", re.IGNORECASE)
@@ -32,16 +54,26 @@ _POINTING = re.compile(r"\b(label+ed|marked|noted|indicated|identified|designate
 _BOXES = re.compile(r"\bbox(?:es)?\s+((?:[A-Z]{0,3}-?\d+[A-Z]?(?:\s*(?:[-–,&]|and)\s*)*)+)", re.IGNORECASE)
 
 
+def _is_harmless(sentence: str) -> bool:
+    """Whether it opens the records to everyone, or is practical advice. Anything else may be a restriction."""
+    before, *practical = _PRACTICAL.split(sentence, maxsplit=1)
+    if not (opening := _OPEN.search(before)):
+        return bool(practical) or not any(map(str.isalpha, sentence))
+    rest = re.findall(r"\w+", before[opening.end() :])
+    return all(_FOR_ALL.fullmatch(word.lower()) or (word.istitle() and ("in" in rest or "at" in rest)) for word in rest)
+
+
 @lru_cache(maxsize=4096)
 def restricts(note: str) -> Visibility:
     """A flag, or prose. It is public only if it says so, or speaks only of how to order the records."""
-    text = " ".join(note.lower().split()).rstrip(".")
-    if text in NO or text in ("", "-", "none"):
+    text = " ".join(note.split()).rstrip(".")
+    if text.lower() in NO or text.lower() in ("", "-", "none"):
         return "public"
-    if re.search(r"\binternal\b(?! revenue)", text):
+    if re.search(r"\binternal\b(?! revenue)", text, re.IGNORECASE):
         return "internal"
-    rest, denied = _HARMLESS.subn(" ", text)
-    return "public" if (denied or _OPEN.search(rest)) and not _CLOSED.search(rest) else "restricted"
+    text, on_copying = _ON_COPYING.subn(" copying ", _DENIAL.sub(" open ", text))
+    is_open = (on_copying or _OPEN.search(text) or _FETCHING.search(text)) and not _CLOSED.search(text)
+    return "public" if is_open and all(map(_is_harmless, _SENTENCE_END.split(text))) else "restricted"
 
 
 def restriction_in(title: str, *, label: bool = True) -> str | None:
