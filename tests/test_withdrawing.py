@@ -109,6 +109,23 @@ def test_staff_overrule_a_restriction_and_an_export_shows_what_the_public_sees(a
         archive.set_access("mill", "public", box="9")
 
 
+def test_what_staff_withheld_stays_so_when_its_collection_is_renamed(archive):
+    def seen():
+        return column(archive, "SELECT collection || box FROM documents WHERE visibility = 'public' ORDER BY 1")
+
+    put("in/a.csv", "collection,box,title\nMil,1,Deed\nMil,2,Diagnosis\n")
+    for box in (1, 2):
+        put(f"in/x/y/z/w/Prot/Box {box}/a.pdf", pdf_with_text(f"Page {box}"))
+    archive.ingest("in")
+    archive.set_access("Mil", "restricted", box="2")
+    archive.set_access("Prot", "internal", box="1")
+    put("in/a.csv", "collection,box,title\nMill,1,Deed\nMill,2,Diagnosis\n")
+    Path("in/x/y/z/w/Prot").rename("in/x/y/z/w/Port")
+    assert archive.ingest("in").ok and seen() == ["Mill1", "Port2"]
+    archive.set_access("Mill", None, box="2")
+    assert seen() == ["Mill1", "Mill2", "Port2"]
+
+
 def test_a_rollback_never_opens_what_a_later_inventory_has_closed(archive):
     put("in/mill.csv", "collection,box,folder,title,restricted\nMill,1,1,Diary,\nMill,2,1,Deed,\n")
     put("in/port.csv", "collection,box,folder,title\nPort,1,1,Tides\n")

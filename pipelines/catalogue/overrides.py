@@ -1,5 +1,6 @@
 """What staff have decided of access, over whatever the description says; and the collections that they have removed."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 import pyarrow.compute as pc
@@ -13,6 +14,7 @@ from fonds.pipelines.records import Problem
 
 REMOVED = "removed"
 SCOPE = ("collection", "series", "box", "folder")
+_WITHHOLDS = pc.field("access").isin(["restricted", "internal"])
 
 
 def removed_collections(snapshot: Snapshot) -> set[str]:
@@ -47,6 +49,34 @@ def apply_overrides(entries: list[Row], overrides: Sequence[Row]) -> None:
             else:
                 entry["restricts"] = strictest(entry["restricts"], override["access"])
                 entry["restricted"] = override["note"] or "Restricted by the archive's staff"
+
+
+def collections_by_source(snapshot: Snapshot) -> dict[str, set[str]]:
+    """For each description's path and each scan's hash. It is empty if staff have withheld nothing."""
+    found = defaultdict[str, set[str]](set)
+    if snapshot.distinct("overrides", "collection", _WITHHOLDS):
+        for table, source in (("entries", "file"), ("filings", "hash"), ("filings", "transcript")):
+            pairs = snapshot.read(table, [source, "collection"], pc.field(source).is_valid())
+            for row in pairs.group_by(pairs.column_names).aggregate([]).to_pylist():
+                found[row[source]].add(row["collection"])
+    return found
+
+
+def follow_renames(draft: Draft, before: dict[str, set[str]]) -> None:
+    """What staff have withheld stays so when a collection gets another name, or is merged into another."""
+    after = collections_by_source(draft) if before else {}
+    old_names, new_names = (set[str]().union(*each.values()) for each in (before, after))
+    renamed = {
+        (old, new)
+        for source in before.keys() & after.keys()
+        for old in before[source] - after[source]
+        for new in after[source] - before[source]
+        if new not in old_names or old not in new_names
+    }
+    for old, new in sorted(renamed):
+        theirs = draft.rows("overrides", where=_WITHHOLDS & among("collection", [old]))
+        for row in sorted(theirs, key=lambda row: row["turn"]):
+            add_override(draft, {name: row[name] for name in SCOPE} | {"collection": new}, row["access"], row["note"])
 
 
 def keep_out(draft: Draft, files: Collection[str], *, restore: bool) -> Iterator[Problem]:
