@@ -44,7 +44,7 @@ def _boosted(schema: tantivy.Schema, terms: list[int], boosts: list[int]) -> tan
 
 def main(folder: str) -> dict[str, float]:
     archive = large_lake(int(sys.argv[1]) if sys.argv[1:] else 4_000_000)
-    (column,) = columns_of(archive._view, "name")
+    (column,) = columns_of(archive._newest(), "name")
     figures = {}
     ours = {}
     theirs = {}
@@ -65,7 +65,7 @@ def main(folder: str) -> dict[str, float]:
     searcher = peer.searcher()
     for cell in real_names(archive):
         terms, boosts = query = index.query(
-            index.order_of(column.vector("vector", locate_cell(archive._view, cell)[1]))
+            index.order_of(column.vector("vector", locate_cell(archive._newest(), cell)[1]))
         )
         with timed(ours, cell):
             best = highest(scores := index.scores(query), 10)

@@ -106,12 +106,12 @@ def example(archive: Archive) -> dict[str, float]:
     from fonds.search.sheets.columns import columns_of
 
     cells = real_names(archive)
-    (column,) = columns_of(archive._view, "name")
+    (column,) = columns_of(archive._newest(), "name")
     exact = faiss.IndexFlatL2(64)
     every = fonds.open(archive.url, index={"probed": 1})
     for shard in column.shards:
         exact.add(shard.vectors("vector", "name").astype(np.float32))
-    vectors = [column.vector("vector", locate_cell(archive._view, cell)[1]) for cell in cells]
+    vectors = [column.vector("vector", locate_cell(archive._newest(), cell)[1]) for cell in cells]
     tenths = exact.search(np.array(vectors, np.float32), 11)[0][:, 10]  # the nearest is the example itself
     near = [column.nearest("vector", vector, 11, None)[1][1:] for vector in vectors]
     hits = [[each.cells(like=cell)["probability"].to_numpy() for each in (archive, every)] for cell in cells]
