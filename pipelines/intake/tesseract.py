@@ -43,7 +43,8 @@ def lacking(language: str) -> str | None:
 def _run(pixels: Grey, options: list[str], seconds: float) -> subprocess.CompletedProcess[bytes]:
     import cv2
 
-    command, image = [str(program()), "stdin", "stdout", *options], cv2.imencode(".pgm", pixels)[1].tobytes()
+    command = [str(program()), "stdin", "stdout", *options]
+    image = cv2.imencode(".png", pixels)[1].tobytes()  # it takes in its input so slowly that packing pays
     try:
         return subprocess.run(
             command, input=image, capture_output=True, timeout=seconds, env=os.environ | {"OMP_THREAD_LIMIT": "1"}
