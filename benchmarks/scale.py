@@ -93,10 +93,14 @@ def typed(archive: Archive) -> dict[str, float]:
     readings = archive.sql("""SELECT cell_id, lower(reading) AS reading FROM cells WHERE "column" = 'name'""")
     database.from_arrow(readings).create("names")  # the peer has its table in memory, and every core
     scan = "SELECT cell_id FROM names ORDER BY jaro_winkler_similarity(reading, ?) DESC LIMIT 10"
-    ours = _milliseconds(lambda query: archive.cells(query, "name"), queries)
+    for file in Path(archive.url, "indices").rglob("*.*"):
+        with file.open("rb") as opened:
+            os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    from_disk, ours = (_milliseconds(lambda query: archive.cells(query, "name"), queries) for _ in range(2))
     peer = _milliseconds(lambda query: database.execute(scan, [query]).fetchall(), queries[:20])
     agreed = _in_processes(_agreements, archive.url, queries[:_COMPARED:2], queries[1:_COMPARED:2])
-    return {"ms": ours, "duckdb_ms": peer, "times_as_fast": peer / ours, "top_10_agree": 100 * np.mean(agreed)}
+    figures = {"from_disk_ms": from_disk, "ms": ours, "duckdb_ms": peer, "times_as_fast": peer / ours}
+    return figures | {"top_10_agree": 100 * np.mean(agreed)}
 
 
 def example(archive: Archive) -> dict[str, float]:
