@@ -152,6 +152,7 @@ def test_prose_is_open_only_when_it_says_nothing_else(note, expected):
             (t, True)
             for t in ("Ledger [RESTRICTED]", "Files (closed until 2040)", "Restricted letters", "Cases: sealed")
         ),
+        *((t, True) for t in ("Wills - restricted access", "Cases, closed to researchers", "Staff files restricted")),
         *((t, False) for t in ("Case closed at last", "Letter, with appeal enclosed", "Unrestricted letters")),
     ],
 )
@@ -166,6 +167,9 @@ def test_a_word_in_a_title_can_restrict(title, closed):
         ("Open. Box 2 is closed until 2040.", ["Maps", "Wills (Restricted)"]),
         ("Some files need permission, and are marked as such below.", ["Wills (Restricted)"]),
         ("Closed, except for box 2.", ["Deeds", "Maps", "Wills (Restricted)"]),
+        ("Only box 2 is open.", ["Deeds", "Maps", "Wills (Restricted)"]),
+        ("Box 2 is open; the others are closed.", ["Deeds", "Maps", "Wills (Restricted)"]),
+        ("Box 2 and all medical files are closed.", ["Deeds", "Maps", "Wills (Restricted)"]),
         ("Box 99 is closed.", ["Deeds", "Maps", "Wills (Restricted)"]),
     ],
 )

@@ -45,12 +45,20 @@ _FOR_ALL = re.compile(
     re.VERBOSE,
 )
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\b[A-Z][a-z]{2})[.!?;]\s+")  # but for "P." and "Inc."
-_WORDS = ("restricted", "closed", "sealed")
+_WORDS = ("restricted", "closed", "sealed", "embargoed")
 _WORD = f"(?:{'|'.join(_WORDS)})"
 _BRACKETED = re.compile(rf"[\[(]\s*(?:access\s+|partially\s+|some\s+\w+\s+)?{_WORD}\b[^\])]*[\])]?", re.IGNORECASE)
-_SET_OFF = re.compile(rf"(?i:^restricted\b(?! (?:trade|area|data|zone))|[-–—:,;*]\s*{_WORD}\W*$|\b{_WORD} until\b)")
+_SET_OFF = re.compile(
+    rf"""^restricted\b(?!\ (?:trade|area|data|zone)) | [-–—:,;*]\s*{_WORD}\W*$ | \brestricted\W*$ | \baccess\ {_WORD}\b
+    | \b{_WORD}\ (?:until|till|through|for\ \d+\ years|(?:to|for)\ (?:the\ )?(?:research\w*|public|staff|readers))\b
+    | \brestricted\ (?:access|materials?|files?|folders?|records?|items?|content)\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _SHOUTED = re.compile(rf"\b{_WORD.upper()}\b")
 _POINTING = re.compile(r"\b(label+ed|marked|noted|indicated|identified|designated)\b (as|in|below|with)", re.IGNORECASE)
+_BESIDES = re.compile(
+    r"\b(except|other|apart from|remain|rest\b|only|includ|such as|as well|and (all|any|some|the)\b)", re.IGNORECASE
+)
 _BOXES = re.compile(r"\bbox(?:es)?\s+((?:[A-Z]{0,3}-?\d+[A-Z]?(?:\s*(?:[-–,&]|and)\s*)*)+)", re.IGNORECASE)
 
 
@@ -94,8 +102,8 @@ def points_below(note: str) -> bool:
 
 
 def boxes_restricted(note: str) -> list[str]:
-    """The boxes that a note restricts. None, unless each of its restricting sentences names some."""
+    """The boxes that a note restricts. None, unless each of its restricting sentences is about some, and no more."""
     sentences = [part for part in re.split(r"(?<=[.!?])\s+", note) if restricts(part) != "public"]
     named = [[n for found in _BOXES.findall(part) for n in numbers_in(found.strip(" ,&-–"))] for part in sentences]
-    is_turned = re.search(r"\b(except|other than|apart from|all other|remain)", note, re.IGNORECASE)
+    is_turned = _BESIDES.search(note) or any(_OPEN.search(_DENIAL.sub("open", part)) for part in sentences)
     return [box for boxes in named for box in boxes] if all(named) and not is_turned else []
