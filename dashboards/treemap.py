@@ -11,7 +11,8 @@ from plotly.colors import sample_colorscale
 
 from fonds.dashboards.charts import GREY, RAMP, inert, plot
 from fonds.dashboards.widgets import render
-from fonds.dashboards.wording import amount, container, percent
+from fonds.dashboards.wording import amount, percent
+from fonds.paths import container_name
 
 Row = dict[str, Any]
 _COLLECTIONS = 120
@@ -43,7 +44,7 @@ def treemap(collections: list[Row], series: list[Row], boxes: list[Row], by_page
     }
     for box in boxes if series else ():
         above = (box["collection"], box["series"]) if box["series"] else (box["collection"],)
-        rows[*above, box["box_id"]] = box | {"name": container(box)}
+        rows[*above, box["box_id"]] = box | {"name": container_name(box)}
     sizes, shares, texts = zip(*(_measured(row, by_pages) for row in rows.values()), strict=True)
     parents, place = {key[:-1] for key in rows}, {key: str(n) for n, key in enumerate(rows)}
     usual = median([size for row, size in zip(rows.values(), sizes, strict=True) if size and "box_id" in row] or [1])

@@ -11,11 +11,11 @@ from jinja2 import Environment, PackageLoader
 from streamlit.delta_generator import DeltaGenerator
 
 from fonds.dashboards.session import is_staff
-from fonds.dashboards.wording import amount, chance, container, dotted, heading, link, percent
-from fonds.paths import short_name
+from fonds.dashboards.wording import amount, chance, dotted, heading, link, percent
+from fonds.paths import container_name, short_name
 
 _templates = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True)
-_templates.globals |= {"link": link, "container": container}
+_templates.globals |= {"link": link, "container": container_name}
 _templates.filters |= {"chance": chance, "amount": amount, "percent": percent, "heading": heading}
 _templates.filters |= {
     "short_name": short_name,

@@ -24,12 +24,6 @@ def heading(column: str) -> str:
     return column.replace("_", " ").capitalize()
 
 
-def container(row: Mapping[str, Any]) -> str:
-    """`Box 3`, `Reel 1`, or what to say where the records name none."""
-    kind = row.get("kind") or "box"
-    return "No box given" if kind == "unknown" else f"Box {row['box']}" if kind == "box" else str(row["box"])
-
-
 def with_doubts(sheet: Mapping[str, Any]) -> dict[str, Any]:
     """The sheet, with the parts of its heading that may be misread marked as in a citation."""
     return {**sheet} | {part: f"{sheet[part]}[?]" for part in sheet["doubtful"] or () if sheet.get(part)}

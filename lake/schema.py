@@ -17,7 +17,6 @@ INVENTORY_COLUMNS = (
     *("pages", "text", "file", "url", *CALL_SLIP),
 )
 CONTENTS = ("note", "items", "url")  # what the public is not shown of a restricted container
-UNPLACED = "not given"  # the box of what its source puts in none
 BETWEEN_SERIES, BETWEEN_FILES = " > ", "\n"
 
 _TEXT = pa.string()

@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 
+from fonds.paths import container_name
 from tests.described import described, level
 
 
@@ -65,3 +66,18 @@ def test_boxes_do_not_depend_on_the_order_of_rows(rows, count):
 
 def test_a_document_listed_in_two_files_is_one_and_twice_in_a_file_is_two():
     assert len(catalogued("box,title\n1,Letter\n1,Letter\n", "box,title\nBox 1,Letter\n")["documents"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("kind", "box", "name"),
+    [
+        ("box", "3", "Box 3"),
+        ("offsite box", "21", "Offsite box 21"),
+        ("reel", "Reel 1", "Reel 1"),
+        (None, "3", "Box 3"),
+        (None, "Reel 1", "Reel 1"),
+        (None, "not given", "No box given"),
+    ],
+)
+def test_a_container_is_named_with_its_kind_just_once(kind, box, name):
+    assert container_name({"kind": kind, "box": box}) == name

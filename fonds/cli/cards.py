@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import fonds
 from fonds.cli.options import Format
 from fonds.cli.output import TABLE_ROWS, Row, percent, printable, show, tell
+from fonds.paths import container_name
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -32,8 +33,7 @@ def _cut(text: str) -> str:
 
 
 def _title(hit: Row) -> str:
-    box = hit["box"] if hit["kind"] not in (None, "box") else f"Box {hit['box']}"  # other kinds name themselves
-    place = _joined(box, hit.get("folder") and f"folder {hit['folder']}", by=", ")
+    place = _joined(container_name(hit), hit.get("folder") and f"folder {hit['folder']}", by=", ")
     access = hit.get("visibility") or hit["access"]
     return _joined(place, hit["label"], access != "public" and access.upper())
 

@@ -10,8 +10,9 @@ from functools import lru_cache
 
 from natsort import natsort_key, natsorted
 
-from fonds.lake.schema import BETWEEN_SERIES, UNPLACED
+from fonds.lake.schema import BETWEEN_SERIES
 from fonds.lake.snapshot import Row
+from fonds.paths import UNPLACED
 
 Key = tuple[str, ...]
 _natural = lru_cache(maxsize=4096)(natsort_key)  # box 2 comes before box 10

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from fonds.lake.schema import BETWEEN_FILES, RELEASED, UNPLACED, VISIBILITIES, Visibility, for_audience, strictest
+from fonds.lake.schema import BETWEEN_FILES, RELEASED, VISIBILITIES, Visibility, for_audience, strictest
 from fonds.lake.snapshot import Row, Snapshot, among
+from fonds.paths import UNPLACED
 from fonds.pipelines.catalogue.identity import is_document, plain, top_series
 from fonds.pipelines.formats.shelfmarks import numbers_in
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from fonds.lake.schema import UNPLACED
+from fonds.paths import UNPLACED
 
 LONGEST_RANGE = 10_000
 SWOLLEN = "its ranges of boxes come to more than 20 for each of its rows or parts; are they names?"

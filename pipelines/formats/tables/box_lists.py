@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from fonds.errors import BadInputError
-from fonds.lake.schema import BETWEEN_FILES, HEADING_FIELDS, INVENTORY_COLUMNS, UNPLACED
+from fonds.lake.schema import BETWEEN_FILES, HEADING_FIELDS, INVENTORY_COLUMNS
 from fonds.lake.snapshot import Row
 from fonds.models.years import years_in
+from fonds.paths import UNPLACED
 from fonds.pipelines.catalogue.identity import is_document
 from fonds.pipelines.formats.access import NO, YES, restriction_in, restricts
 from fonds.pipelines.formats.shelfmarks import NOWHERE, SWOLLEN, Mark, Numbering, Place, mark, marks_in, most_entries

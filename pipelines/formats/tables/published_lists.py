@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from fonds.lake.schema import UNPLACED
+from fonds.paths import UNPLACED
 from fonds.pipelines.formats.shelfmarks import marks_in
 from fonds.pipelines.formats.tables.box_lists import read_box_list
 from fonds.pipelines.formats.tables.dialect import Dialect, Gathered, aliases
