@@ -180,6 +180,12 @@ def test_a_collections_note_restricts_all_of_it_unless_it_says_where(note, close
     assert level(tables, "folder")[0]["access_note"] == note
 
 
+def test_a_folders_own_note_can_restrict_it():
+    notes = {"Wills": "Closed to researchers", "Deeds": "The mill closed in 1920"}
+    tables = aid(*(part(title, "box=1", f"<odd><p>{note}</p></odd>") for title, note in notes.items()))
+    assert visibilities(tables) == {"Wills": "restricted", "Deeds": "public"}
+
+
 def test_ead3_gives_dates_extents_and_links():
     text = """<ead xmlns="http://ead3.archivists.org/schema/"><control><recordid>m7</recordid></control><archdesc><did>
       <unittitle>Mill papers</unittitle></did><dsc><c01><did><unittitle>Ledger</unittitle><unitdatestructured>

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import fonds
 from fonds.models.years import years_in
 from fonds.pipelines.formats.inventory import InventoryStep
 from fonds.pipelines.records import Source, UnreadableError
@@ -96,6 +97,28 @@ def test_a_bad_row_costs_that_row_only():
 )
 def test_doubt_about_a_restriction_restricts(note, level):
     assert entries(f"box,restricted\n1,{note}\n")[0]["restricts"] == level
+
+
+@pytest.mark.parametrize(
+    ("heading", "value", "level"),
+    [
+        ("Closed until", "2050", "restricted"),
+        ("Conditions of access", "Ask the family", "restricted"),
+        ("Status", "Closed", "restricted"),
+        ("Notes", "RESTRICTED until 2050", "restricted"),
+        ("Status", "Unrestricted", "public"),
+        ("Status", "Processed", "public"),
+        ("Notes", "The mill closed in 1920", "public"),
+    ],
+)
+def test_other_columns_can_restrict_too(heading, value, level):
+    assert entries(f"box,label,{heading}\n1,Cases,{value}\n")[0]["restricts"] == level
+
+
+@pytest.mark.parametrize("heading", ["Do not publish", "Hidden", "Open?", "Record opening date"])
+def test_a_column_that_seems_to_withhold_is_never_passed_over(heading):
+    with pytest.raises(fonds.BadInputError, match="who may see"):
+        entries(f"box,label,{heading}\n1,Cases,x\n")
 
 
 @pytest.mark.parametrize(

@@ -84,9 +84,13 @@ def restricts(note: str) -> Visibility:
     return "public" if is_open and all(map(_is_harmless, _SENTENCE_END.split(text))) else "restricted"
 
 
+def names_a_restriction(text: str) -> bool:
+    return any(word in text.lower() for word in _WORDS)
+
+
 def restriction_in(title: str, *, label: bool = True) -> str | None:
     """The words of a title that restrict it. A document's own title restricts only in brackets."""
-    if not any(word in title.lower() for word in _WORDS):
+    if not names_a_restriction(title):
         return None
     found = _BRACKETED.search(title)
     if not label and found and found[0] == title:  # it stands for a title that is withheld, on a record that is not

@@ -59,7 +59,8 @@ class Component:
     def restriction(self) -> str | None:
         if self.access and restricts(self.access) != "public":
             return self.access
-        return _UNSPOKEN if self.closed else restriction_in(self.title)
+        telling = [self.title] if self.children else [self.title, *self.notes]  # a series' notes may be of any part
+        return _UNSPOKEN if self.closed else next(filter(None, map(restriction_in, telling)), None)
 
 
 @dataclass(frozen=True)

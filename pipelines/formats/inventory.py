@@ -26,7 +26,8 @@ IGNORE = "ignore"
 DIALECTS = (ARCHIVESSPACE, ATOM, ATOM_STORAGE, NARA_RELEASES, MELBOURNE, SUSHI, TOTALS, BOX_LIST)
 # Under these headings "no" may mean closed, where under `restricted` it means open.
 _UNCLEAR = re.compile(
-    r"unrestricted|^(access(?!ion|point|id)|unpublish|private|confidential|sensitive|internal$|suppress|embargo)"
+    r"unrestricted|^(access(?!ion|point|id)|unpublish|donotpublish|priva(te|cy)|confidential|sensitiv|suppress|embargo)"
+    r"|^(internal|hidden|staffonly|open|publicaccess|availability|(record)?openingdate)$"
 )
 _OF_ACCESS = ("publish", "restricted", "access", "status")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")

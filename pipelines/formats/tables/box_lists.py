@@ -10,7 +10,7 @@ from fonds.lake.snapshot import Row
 from fonds.models.years import years_in
 from fonds.paths import UNPLACED
 from fonds.pipelines.catalogue.identity import is_document
-from fonds.pipelines.formats.access import NO, YES, restriction_in, restricts
+from fonds.pipelines.formats.access import NO, YES, names_a_restriction, restriction_in, restricts
 from fonds.pipelines.formats.shelfmarks import NOWHERE, SWOLLEN, Mark, Numbering, Place, mark, marks_in, most_entries
 from fonds.pipelines.formats.tables.dialect import Dialect, Gathered, aliases
 from fonds.pipelines.formats.tables.values import count_in, day_in, number_in, range_in
@@ -37,9 +37,10 @@ HEADINGS = {heading_key(column): column for column in COLUMNS} | aliases(
     folder_note="note notes foldernotes scope scopeandcontent scopeandcontents scopenote",
     location="shelf shelflocation storagelocation",
     barcode="boxbarcode",
-    restricted="visibility closed accessconditions conditionsgoverningaccess accessnote",
+    restricted="visibility closed closeduntil closure closurestatus closureperiod openclosed sealed withheld "
+    "accessconditions conditionsofaccess conditionsgoverningaccess accessnote",
     access="access",
-    publish="published public publicationstatus audience",
+    publish="published ispublished public ispublic publicationstatus audience",
     status="status",
     document="documentid itemid itemnumber",
     title="itemtitle documenttitle",
@@ -50,6 +51,7 @@ HEADINGS = {heading_key(column): column for column in COLUMNS} | aliases(
     file="filename filepath path scan",
     url="link uri digitalobject digitalobjectlink",
 )
+_TELLING = ("folder_label", "series", "folder_note")  # a word in these can restrict
 _PLACE = ("collection", "series", "box", "barcode")
 _MOST_PAGES = 10**9
 
@@ -82,7 +84,8 @@ def _restriction(values: Row) -> str:
             'Ingest with --map "Access=publish" if yes means open, or "Access=restricted" if it means closed'
         )
     notes = [values.get("restricted", ""), access, restriction_in(values.get("title", ""), label=False) or ""]
-    notes += (restriction_in(values[column]) or "" for column in ("folder_label", "series") if column in values)
+    notes += (restriction_in(values[column]) or "" for column in _TELLING if column in values)
+    notes += filter(names_a_restriction, [values.get("status", "")])
     return next((note for note in notes if restricts(note) != "public"), notes[0] or access)
 
 
