@@ -12,6 +12,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 import fonds
 from fonds.models.images import checked_pages, decode
 from fonds.models.pages import text_layers
+from fonds.pipelines.catalogue import filings
 from fonds.pipelines.intake import tesseract
 from tests.described import contents_of, ead, part
 from tests.support import column, one
@@ -103,6 +104,20 @@ def test_transcripts_give_their_words_in_reading_order():
     )
     for file in (("a.hocr", hocr), ("a.xml", f"<PcGts><Page>{order}{regions}</Page></PcGts>"), ("a.xml", broken)):
         assert contents_of(*file).tables["pages"][0]["text"].split() == ["Old", "mill"]
+
+
+@pytest.mark.parametrize(
+    ("path", "place"),
+    [
+        ("box3_folder2_1.tif", ("3", "2")),
+        ("ms12_b003_f002_1.tif", ("003", "002")),
+        ("Box 4/b1_f2.tif", ("4", None)),
+        ("9ab1-f2c4.tif", ("not given", None)),
+    ],
+)
+def test_a_scans_name_can_say_where_it_lies(path, place):
+    found = filings._place(f"/scans/{path}")
+    assert (found["box"], found["folder"]) == place
 
 
 @needs_tesseract

@@ -115,6 +115,11 @@ def test_other_columns_can_restrict_too(heading, value, level):
     assert entries(f"box,label,{heading}\n1,Cases,{value}\n")[0]["restricts"] == level
 
 
+def test_ditto_marks_and_worded_ranges_are_boxes():
+    rows = entries('box,label\n7,Deeds\n"""",Wills\nDitto,Maps\nBoxes 1 through 2,Plans\n')
+    assert [row["box"] for row in rows] == ["7", "7", "7", "1", "2"]
+
+
 @pytest.mark.parametrize("heading", ["Do not publish", "Hidden", "Open?", "Record opening date"])
 def test_a_column_that_seems_to_withhold_is_never_passed_over(heading):
     with pytest.raises(fonds.BadInputError, match="who may see"):

@@ -23,6 +23,7 @@ _SUFFIXES = re.compile(
 _BOX_FOLDER = re.compile(
     r"(?:^|[\W_])(?:box|carton)[\s_.#-]*(?:no\.?\s*)?[a-z]{0,3}[ -]?\d|^(?:volume|vol\.?)[\s_-]*\d", re.IGNORECASE
 )
+_BRIEF = re.compile(r"(?<![^\W_])bx?(\d{1,4})[_-]f(\d{1,4})(?![^\W_])", re.IGNORECASE)
 
 
 def page_key(file: str) -> tuple[str, str]:
@@ -49,9 +50,9 @@ def collection_folder(file: str) -> str:
 
 
 def _place(file: str) -> Row:
-    """By its folders, or else by its name, as in `box3_folder2_001.tif`."""
+    """By its folders, or else by its name, as in `box3_folder2_001.tif` or `ms12_b003_f002_001.tif`."""
     below = _split(file)[1]
-    name = posixpath.splitext(posixpath.basename(file))[0]
+    name = _BRIEF.sub(r"box \1 folder \2", posixpath.splitext(posixpath.basename(file))[0])
     marks = marks_in("/".join(below) or name * bool(_BOX_FOLDER.search(name)))
     marks = [each._replace(text=re.sub(r"(?i)[-.]?folder.*", "", each.text)) for each in marks]
     (place, *_) = Numbering((), wary=True).places(marks) or [NOWHERE]

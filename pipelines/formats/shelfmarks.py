@@ -20,7 +20,7 @@ _OWN_WORD = r"^{}(?:e?s)?(?:\s+|\s*(?:no\.|#)\s*|(?=\d))(?:no\.\s*|number\s+|#\s
 _INSIDE = re.compile(r"folder|file|item|packet|page|frame|envelope|sleeve")
 _BOXLIKE = re.compile(r".*box|carton|unit|container")
 _ONE = r"([A-Za-z]{0,4}[ .-]?)(\d{1,9})([A-Za-z]?)"
-_RANGE = re.compile(rf"{_ONE}(?:\s*(?:[-–]|to)\s*(?:\1)?(\d{{1,9}})([A-Za-z]?))?")
+_RANGE = re.compile(rf"{_ONE}(?:\s*(?:[-–]|to|through|thru)\s*(?:\1)?(\d{{1,9}})([A-Za-z]?))?")
 _BETWEEN = re.compile(r"\s*(?:[;,&]|\band\b)\s*")
 _REMARK = re.compile(r"(?<=\d)\s*(?:\[.*\]|\(.*\))$")
 

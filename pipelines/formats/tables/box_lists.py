@@ -51,6 +51,8 @@ HEADINGS = {heading_key(column): column for column in COLUMNS} | aliases(
     file="filename filepath path scan",
     url="link uri digitalobject digitalobjectlink",
 )
+_DITTO = ('"', "''", "〃", "ditto", "do.", "same")
+_DITTOED = {"collection", "series", "box", "folder", "folder_date", "location"}
 _TELLING = ("folder_label", "series", "folder_note")  # a word in these can restrict
 _PLACE = ("collection", "series", "box", "barcode")
 _MOST_PAGES = 10**9
@@ -192,9 +194,19 @@ def _places(entry: Row, numbering: Numbering) -> list[Place | None]:
     return [None] if not places or (len(places) > 1 and "barcode" in entry) else [*places]
 
 
+def _undittoed(lines: Iterable[Line]) -> Iterator[Line]:
+    above = dict[str, str]()
+    for line in lines:
+        for column in _DITTOED & line.values.keys() & above.keys():
+            if line.values[column].lower() in _DITTO:
+                line.values[column] = above[column]
+        above = line.values
+        yield line
+
+
 def read_box_list(lines: Iterable[Line], found: Gathered) -> None:
     entries = []
-    for line in lines:
+    for line in _undittoed(lines):
         try:
             if not line.values and not line.fault:
                 found.note(line.number, "empty", "a row has nothing in the columns that are used")
