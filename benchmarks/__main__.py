@@ -9,9 +9,9 @@ from pathlib import Path
 from benchmarks.common import DATA, FONDS, require_data
 
 _CHECKS, _LABELS = DATA.parent / "checks", DATA / "census-1940" / "labels.csv"
-_OWN = "calibration haystack sheets scale permutations boxes intake feedback planning dashboard idle crashes installing"
+_OWN = "calibration haystack sheets scale permutations boxes labels intake feedback planning dashboard idle crashes"
 _INVENTORIES = "python -m benchmarks.inventories {scratch}"
-BENCHMARKS = {name: [f"python -m benchmarks.{name}"] for name in (*_OWN.split(), "commands", "pages")} | {
+BENCHMARKS = {name: [f"python -m benchmarks.{name}"] for name in (*_OWN.split(), "installing", "commands", "pages")} | {
     "handwriting": ["python {checks}/handwriting.py"],
     "census-paper": [
         "fonds eval cells {labels} --method reader --method profile",

@@ -119,6 +119,23 @@ def test_models_are_kept_while_little_is_new_and_never_outlive_what_they_learned
 
 
 @pytest.mark.usefixtures("warmed")
+def test_labels_alone_are_ranked_by_what_was_asked(tmp_path):
+    words = " ".join(SUBJECTS[2:]).split()
+    rows = [f"{year},Ledger of the {words[year % 20]},{year}" for year in range(1800, 2000)]
+    rows += [f"2,{label}," for label in ("Tide tables", "Deeds", "Wills", "Sermons", "Recipes", "Coffee ration books")]
+    rows += ["1,Railway accidents,1800-1999", "3,Coffee and tea,", "4,Ration stamps,"]
+    Path("a.csv").write_text("\n".join(["box,folder_label,folder_date", *rows]))
+    (archive := fonds.open(tmp_path / "lake")).ingest("a.csv")
+
+    def first(query, **more):
+        return archive.boxes(query, **more)["box"][0].as_py()
+
+    assert first("coffee ration") == "2"  # one label of many
+    assert first("locomotives", year=1920) == "1"  # over two centuries, the year does not outweigh the subject
+    assert abs(int(first("ledger", year=1920)) - 1920) <= 1  # a word that most labels have is not against them
+
+
+@pytest.mark.usefixtures("warmed")
 def test_a_large_archive_scores_a_few_boxes_and_finds_the_same(tmp_path, monkeypatch):
     words = [word for subject in SUBJECTS for word in subject.split()]
     labels = [f"{one} {other}" for one in words for other in words[::2] if one < other]
@@ -145,7 +162,7 @@ def test_a_large_archive_scores_a_few_boxes_and_finds_the_same(tmp_path, monkeyp
         assert 0.5 < found["probability"][0].as_py() / exact["probability"][0].as_py() < 2
     assert len(archive.boxes("qqq", limit=60)) == 60
     assert "Coffee memo" in archive.documents("coffee")["title"].to_pylist()
-    assert "99" in archive.boxes("coffee", year=1850, limit=25)["box"].to_pylist()
+    assert "99" in archive.boxes("coffee", year=1850, limit=36)["box"].to_pylist()  # after the 34 labelled so
 
 
 def test_eval_boxes_scores_titles_and_topics_and_writes_runs(tmp_path):

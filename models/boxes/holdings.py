@@ -21,6 +21,7 @@ KINSHIPS: tuple[Kinship, ...] = get_args(Kinship)
 Counted = Literal["passage", "folder", "box", "code", "people", "phrasing"]
 LABEL, TITLE, BODY = KINDS = range(3)
 SCALE = 400  # of a unit vector that is kept in bytes
+_MOST_HUB = 0.2  # or a label that many boxes share would count against them, even where it fits
 _TYPICAL = 400  # passages that stand for what people ask
 
 
@@ -110,6 +111,7 @@ class Meanings:
                 near = centred @ usual.T
                 near[box[some, None] == box[typical]] = 0  # being like its own box is no fault
                 hubs[some] = np.log(np.exp(10 * near).mean(1)) / 10
+        hubs = hubs.clip(max=_MOST_HUB)
         hubs -= (np.bincount(kind, hubs) / np.maximum(np.bincount(kind), 1))[kind]
         return cls(centres[asking], passages, hubs, in_bytes(totals))
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fonds.models.boxes.encoder import Encode
-from fonds.models.boxes.holdings import SCALE, TITLE, Counted, Holdings, unit
+from fonds.models.boxes.holdings import LABEL, SCALE, TITLE, Counted, Holdings, unit
 from fonds.models.boxes.products import dot
 from fonds.models.boxes.scene import FIRST_YEAR, YEARS, Scene
 from fonds.models.boxes.terms import YEAR, pairs_of, stems_of, subjects_of
@@ -20,6 +20,7 @@ from fonds.models.years import Span, years_in
 Values = NDArray[np.floating]
 _SHARPNESS = 10  # how much more a close passage counts than a middling one
 _DOUBT = 0.3  # that a year in a query is that of the document
+_FITTED_SPREAD = 16  # years, which the collections that the weights were fitted on do not exceed
 _NEAR_YEARS = 0.15 ** np.abs(np.arange(-6, 7))  # many dates are a little off
 
 
@@ -100,12 +101,24 @@ class Question:
             6 * self.likeness + 0.35 * np.minimum(self.bm25("passage")[self.scene.passages], 12), dtype=np.float64
         )
 
+    @cached_property
+    def quoted(self) -> Values:
+        """The score of each label that holds all, or very nearly all, of the question's words. Others have 0."""
+        scene, query = self.scene, self.query
+        scores = self.bm25("passage")[scene.passages] * (scene.kind == LABEL)
+        some = np.flatnonzero(scores)
+        held = scene.holdings.words["passage"].share_held(query.terms, query.unknown, scene.passages[some])
+        scores[some] *= held**8
+        return scores
+
     def _timeliness(self, chances: Values) -> Values:
         """How much likelier than usual each passage's years are, given the `chances` of each year. 0 if it has none."""
         first, after, dated = self.scene.spans
         below = np.append(0, np.cumsum(np.convolve(chances / (chances.sum() + 1e-300), _NEAR_YEARS, "same")))
         shares = dated * (below[after] - below[first]) / (after - first)
-        return shares / (shares.sum() / max(1, dated.sum()) + 0.005)
+        ratios = shares / (shares.sum() / max(1, dated.sum()) + 0.005)
+        # Over a century every year is rare, and would outweigh the subject.
+        return ratios ** min(1, (_FITTED_SPREAD / self.scene.spread) ** 0.6)
 
     @cached_property
     def timeliness(self) -> Values | None:

@@ -59,6 +59,14 @@ class Scene:
         return first, last + 1, 1.0 - np.isnan(years[:, 0])
 
     @cached_property
+    def spread(self) -> float:
+        """Over how many years the dated passages lie, as if evenly."""
+        first, after, dated = self.spans
+        shares = dated / (after - first)
+        by_year = np.cumsum(np.bincount(first, shares, YEARS + 1) - np.bincount(after, shares, YEARS + 1))
+        return float(dated.sum() ** 2 / (by_year @ by_year)) if dated.any() else 1.0
+
+    @cached_property
     def like_dated(self) -> tuple[Places, Places]:
         """Numbers that folders share if their labels have the same years; and if they are in the same box too."""
         (first, after, _) = self.spans

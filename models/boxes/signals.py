@@ -37,6 +37,13 @@ def outstanding_words(question: Question) -> Values:
     return words("box", question) / (question.bm25("box").std() + 0.3)
 
 
+def quoted_label(level: Level, question: Question) -> Values:
+    """The best of them. In a mean, the one label that is asked for would be lost among a box's others."""
+    scene, best = question.scene, np.zeros(question.scene.sizes[level], np.float32)
+    np.maximum.at(best, scene.of_folder[level][scene.folder], question.quoted)
+    return best
+
+
 def phrasing(question: Question) -> Values:
     """One office, or one cataloguer, words its titles alike."""
     scene = question.scene
@@ -166,6 +173,7 @@ class Signal:
 OWN = {
     "words": Signal(partial(words, "box"), 0.03, 0.06),
     "outstanding words": Signal(outstanding_words, 0.37, 0.06),
+    "a label quoted": Signal(partial(quoted_label, "box"), 1.0, 0.2),
     "people": Signal(partial(words, "people"), 0.05, 0.06),
     "phrasing": Signal(phrasing, 0.03, 0.3),
     "amount scanned": Signal(scanned, -0.25, 0.02),
@@ -187,6 +195,7 @@ NEIGHBOURS = {"boxes beside it": Signal(next_boxes, 0.27), "boxes like it": Sign
 FOLDERS = {
     "its box": Signal(its_box, 0.42),
     "words": Signal(partial(words, "folder"), 0.13, 0.06),
+    "its label quoted": Signal(partial(quoted_label, "folder"), 0.6, 0.2),
     "words under its code": Signal(partial(words, "code"), 0.03, 0.06),
     "meaning of titles": Signal(partial(meaning, "folder", TITLE), 0.03),
     "meaning of texts": Signal(partial(meaning, "folder", BODY), 0.03),

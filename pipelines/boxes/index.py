@@ -28,7 +28,7 @@ from fonds.pipelines.execution.cluster import Cluster
 from fonds.settings import IndexSettings, Settings
 
 log = logging.getLogger(__name__)
-_VERSION = 2  # raise it when the signals change
+_VERSION = 3  # raise it when the signals change
 POSTPONED = "postponed"  # marks a ranking whose Edgeformer is left for the next ingest or pass to train
 _NEW = 0.1  # the share of new passages at which the models are trained again
 
