@@ -124,6 +124,10 @@ def test_what_staff_withheld_stays_so_when_its_collection_is_renamed(archive):
     assert archive.ingest("in").ok and seen() == ["Mill1", "Port2"]
     archive.set_access("Mill", None, box="2")
     assert seen() == ["Mill1", "Mill2", "Port2"]
+    archive.set_access("Mill", "restricted")
+    archive.ingest(put("in/a.csv", "collection,box,title\nPort,3,Deed\n"))
+    levels = column(archive, "SELECT visibility FROM containers WHERE level = 'box' ORDER BY box")
+    assert levels == ["internal", "restricted", "restricted"]
 
 
 def test_a_rollback_never_opens_what_a_later_inventory_has_closed(archive):

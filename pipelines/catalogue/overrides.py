@@ -14,7 +14,8 @@ from fonds.pipelines.records import Problem
 
 REMOVED = "removed"
 SCOPE = ("collection", "series", "box", "folder")
-_WITHHOLDS = pc.field("access").isin(["restricted", "internal"])
+_HIDES = pc.field("access") == "internal"
+_WITHHOLDS = _HIDES | (pc.field("access") == "restricted")
 
 
 def removed_collections(snapshot: Snapshot) -> set[str]:
@@ -74,8 +75,9 @@ def follow_renames(draft: Draft, before: dict[str, set[str]]) -> None:
         if new not in old_names or old not in new_names
     }
     for old, new in sorted(renamed):
-        theirs = draft.rows("overrides", where=_WITHHOLDS & among("collection", [old]))
-        for row in sorted(theirs, key=lambda row: row["turn"]):
+        theirs = (_WITHHOLDS & among("collection", [old])) | (_HIDES & among("collection", [new]))
+        # The latest counts, so those that hide the most go last.
+        for row in sorted(draft.rows("overrides", where=theirs), key=lambda r: (r["access"] == "internal", r["turn"])):
             add_override(draft, {name: row[name] for name in SCOPE} | {"collection": new}, row["access"], row["note"])
 
 
