@@ -129,6 +129,7 @@ def test_nothing_internal_is_in_a_public_row():
         ("Open. Access restrictions apply.", "restricted"),
         ("The John Q. Roe, Inc. records are open for use in Ward Library. Contact us; (555) 0100.", "public"),
         ("OPEN FOR RESEARCH", "public"),
+        ("The Mill Review records are open for research.", "public"),
         ("Gesperrt", "restricted"),
         ("Open with the exception of box 5.", "restricted"),
         ("Open for research. Box 4 is off limits.", "restricted"),

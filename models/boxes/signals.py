@@ -1,7 +1,8 @@
 """The ranking signals. Each gives every box, or every folder, of a scene a number; the mix weighs them.
 
 To add one, write a function and name it below with the weight that it has until an archive's own documents say
-otherwise. `python -m benchmarks.box_weights` fits those.
+otherwise. `python -m benchmarks.box_weights` fits those, but for quoted labels: its queries are titles, which seldom
+quote one.
 """
 
 from collections.abc import Callable

@@ -21,8 +21,8 @@ _CLOSED = re.compile(
     | \b(not|no|non|cannot|until|unless|only|but|however|after|years|pending|limited|some|will\ open)\b | n\Wt\b
     | \b(most|mostly|largely|generally|otherwise|partly|partially|remainder|remaining|rest|bulk|majority)\b
     | sensitive | unavailable | approv | screen | ferpa | hipaa | consent | authori[sz] | withh[eo]ld | prohibit
-    | \bexcept | exclu | exempt | redact | \breview | disclos | denied | forbid | data\ protection | discretion
-    | unprocessed | \bdonor | \bopen\w*\ (in|on|from)\ (\w+\ ){0,2}\d | \bopens\b""",
+    | \bexcept | exclu | exempt | redact | disclos | denied | forbid | data\ protection | discretion
+    | unprocessed | (?-i:\breview|\bdonor) | \bopen\w*\ (in|on|from)\ (\w+\ ){0,2}\d | \bopens\b""",
     re.VERBOSE | re.IGNORECASE,
 )
 _OPEN = re.compile(r"\b(open|public|available)\b", re.IGNORECASE)
