@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from itertools import groupby
 from typing import NamedTuple
 
@@ -40,11 +41,12 @@ def lacking(language: str) -> str | None:
     return None
 
 
-def _run(pixels: Grey, options: list[str], seconds: float) -> subprocess.CompletedProcess[bytes]:
+def _run(pixels: Grey, options: list[str], until: float) -> subprocess.CompletedProcess[bytes]:
     import cv2
 
     command = [str(program()), "stdin", "stdout", *options]
     image = cv2.imencode(".png", pixels)[1].tobytes()  # it takes in its input so slowly that packing pays
+    seconds = max(0, until - time.monotonic())
     try:
         return subprocess.run(
             command, input=image, capture_output=True, timeout=seconds, env=os.environ | {"OMP_THREAD_LIMIT": "1"}
@@ -53,8 +55,8 @@ def _run(pixels: Grey, options: list[str], seconds: float) -> subprocess.Complet
         raise BadInputError("Tesseract took longer than the setting file_seconds allows") from error
 
 
-def _read(pixels: Grey, language: str, seconds: float) -> _Reading:
-    done = _run(pixels, ["-l", language, "-c", "tessedit_do_invert=0", "-c", "tessedit_create_tsv=1"], seconds)
+def _read(pixels: Grey, language: str, until: float) -> _Reading:
+    done = _run(pixels, ["-l", language, "-c", "tessedit_do_invert=0", "-c", "tessedit_create_tsv=1"], until)
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip()[-200:]
         raise BadInputError(f"Tesseract failed: {cause or done.returncode}")
@@ -66,9 +68,9 @@ def _read(pixels: Grey, language: str, seconds: float) -> _Reading:
     return _Reading(sum(float(word[-2]) * len(word[-1]) for word in words) / max(1, letters), "\n".join(lines))
 
 
-def _turns(pixels: Grey, seconds: float) -> int:
+def _turns(pixels: Grey, until: float) -> int:
     """Quarter turns, clockwise, that would put it upright. Of a page with very few letters Tesseract says nothing."""
-    found = re.search(rb"Rotate: (\d+)", _run(pixels, ["--psm", "0", "-c", "min_characters_to_try=10"], seconds).stdout)
+    found = re.search(rb"Rotate: (\d+)", _run(pixels, ["--psm", "0", "-c", "min_characters_to_try=10"], until).stdout)
     return int(found[1]) // 90 if found else 0
 
 
@@ -81,7 +83,8 @@ def text_of(pixels: Grey, language: str, seconds: float) -> str:
     _, ink = cv2.threshold(pixels[::4, ::4], 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
     if ink[len(ink) // 4 : -len(ink) // 4, ink.shape[1] // 4 : -ink.shape[1] // 4].mean() > 0.6:
         pixels = 255 - pixels
-    reading = _read(pixels, language, seconds)
-    if reading.confidence < _SURE and (turns := _turns(pixels, seconds)):
-        reading = max(reading, _read(np.rot90(pixels, -turns), language, seconds))
+    until = time.monotonic() + seconds  # for all its tries together
+    reading = _read(pixels, language, until)
+    if reading.confidence < _SURE and (turns := _turns(pixels, until)):
+        reading = max(reading, _read(np.rot90(pixels, -turns), language, until))
     return reading.text
