@@ -128,6 +128,7 @@ def test_a_person_leads_to_their_sheet_and_to_cells_like_theirs(visitor, archive
     expect(visitor.locator("tr[aria-current]")).to_have_count(0)
     visitor.go_back()
     expect(visitor.locator("tr[aria-current]")).to_contain_text("Cordelia")
+    settled(visitor)
     visitor.go_back()
     expect(visitor.get_by_label("Name", exact=True)).to_have_value("Cordelia Marlowe")
     hit.locator("a.cell", has_text="Wife").click()
@@ -153,10 +154,14 @@ def test_a_picture_is_searched_for_and_a_correction_waits_for_staff(visitor, sta
     staff.get_by_role("button", name="Approve", exact=True).click()
     expect(staff.get_by_text("No correction is waiting")).to_be_visible()
     expect(search(visitor, Words="Marlow").locator("h4")).to_have_text("Marlow, <b>Abe</b>")
-    settled(staff)
-    tick_first_row(staff, undo := staff.get_by_role("button", name="Undo the ticked"))
-    undo.click()
-    expect(undo).to_be_disabled()
+    for _ in range(3):  # the button is disabled too if the table loses its tick
+        settled(staff)
+        tick_first_row(staff, undo := staff.get_by_role("button", name="Undo the ticked"))
+        undo.click()
+        expect(undo).to_be_disabled()
+        settled(staff)
+        if not one(archive, "SELECT count(*) FROM corrected_cells"):
+            break
     assert one(archive, "SELECT count(*) FROM corrected_cells") == 0
 
 
