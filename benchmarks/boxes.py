@@ -13,7 +13,7 @@ from statistics import median
 import numpy as np
 
 import fonds
-from benchmarks.common import DATA, peak_megabytes, report, require_data, timed
+from benchmarks.common import DATA, bm25s_over, peak_megabytes, report, require_data, timed
 
 
 def _inventory(path: Path, count: int) -> tuple[list[str], list[str]]:
@@ -40,9 +40,6 @@ def _serve(lake: str, queries: list[str]) -> float:
 
 
 def _measure(folder: Path, count: int) -> dict[str, float]:
-    import bm25s
-    import Stemmer
-
     from fonds.models.boxes.encoder import Encoder
     from fonds.pipelines.boxes.encoding import converted_encoder
 
@@ -50,8 +47,7 @@ def _measure(folder: Path, count: int) -> dict[str, float]:
     archive = fonds.open(folder / "lake")
     with timed(figures := {}, "ingest_s"):
         archive.ingest(folder / "inventory.csv", collection="brazil")
-    options = {"stopwords": "en", "stemmer": Stemmer.Stemmer("english"), "show_progress": False}
-    (peer := bm25s.BM25()).index(bm25s.tokenize(texts, **options), show_progress=False)
+    peer = bm25s_over(texts)
     encoder = Encoder(*(file.read_bytes() for file in converted_encoder(archive.settings.encoder)))
     clocks = []
     for query in queries:
@@ -62,7 +58,7 @@ def _measure(folder: Path, count: int) -> dict[str, float]:
         with timed(clock, "encoding_ms"):
             encoder.encode([query])
         with timed(clock, "bm25s_ms"):
-            peer.retrieve(bm25s.tokenize(query, **options), k=10, show_progress=False)
+            peer(query, 10)
         clocks.append(clock)
     figures |= {name: 1000 * median(clock[name] for clock in clocks) for name in clocks[0]}
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import psutil
 
@@ -83,6 +84,16 @@ def shifted_sheets(folder: Path, count: int) -> list[Path]:
                 shift = 1 + number // len(scans)
                 scan.crop((shift % 37, shift // 37 + shift % 11, *scan.size)).save(path, qtables=scan.quantization)
     return paths
+
+
+def bm25s_over(texts: list[str]) -> Callable[..., Any]:
+    """The peer of box search. Given a query or several, and a count, it finds the places of the best texts."""
+    import bm25s
+    import Stemmer
+
+    options = {"stopwords": "en", "stemmer": Stemmer.Stemmer("english"), "show_progress": False}
+    (peer := bm25s.BM25()).index(bm25s.tokenize(texts, **options), show_progress=False)
+    return lambda asked, count: peer.retrieve(bm25s.tokenize(asked, **options), k=count, show_progress=False).documents
 
 
 def report(title: str, figures: dict[str, float]) -> None:

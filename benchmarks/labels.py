@@ -6,12 +6,10 @@ The four largest real finding aids are searched together. No signal or weight wa
 import re
 import tempfile
 
-import bm25s
 import numpy as np
-import Stemmer
 
 import fonds
-from benchmarks.common import DATA, calibration_gap, report, require_data
+from benchmarks.common import DATA, bm25s_over, calibration_gap, report, require_data
 
 _ASKED = 1000
 _FOLDERS = """SELECT box_id, container_id, label, concat_ws('. ', label, series) AS text FROM containers
@@ -22,15 +20,14 @@ def measure(lake: str) -> None:
     archive = fonds.open(lake)
     archive.ingest(sorted(DATA.glob("finding-aids/*/*.xml"), key=lambda path: path.stat().st_size)[-4:])
     folders = archive.sql(_FOLDERS).to_pylist()
-    options = {"stopwords": "en", "stemmer": Stemmer.Stemmer("english"), "show_progress": False}
-    (peer := bm25s.BM25()).index(bm25s.tokenize([folder["text"] for folder in folders], **options), show_progress=False)
+    peer = bm25s_over([folder["text"] for folder in folders])
     rng = np.random.default_rng(0)
     worded = [(folder, words) for folder in folders if (words := re.findall("[A-Za-z]{4,}", folder["label"]))]
     asked = [worded[n] for n in rng.permutation(len(worded))[:_ASKED]]
     queries = {"two of its words": [" ".join(rng.permutation(words)[:2]) for _, words in asked]}
     queries["the whole label"] = [folder["label"] for folder, _ in asked]
     for name, texts in queries.items():
-        theirs = peer.retrieve(bm25s.tokenize(texts, **options), k=1, show_progress=False).documents[:, 0]
+        theirs = peer(texts, 1)[:, 0]
         for level, key in (("box", "box_id"), ("folder", "container_id")):
             wanted = [folder[key] for folder, _ in asked]
             firsts = [archive.boxes(text, level).to_pylist()[0] for text in texts]

@@ -73,3 +73,6 @@ class Snapshot:
 
     def distinct(self, table: str, column: str, where: pc.Expression | None = None) -> set[Any]:
         return set(self.read(table, [column], where)[column].unique().to_pylist())
+
+    def distinct_rows(self, table: str, columns: list[str], where: pc.Expression | None = None) -> list[Row]:
+        return list(self.read(table, columns, where).group_by(columns).aggregate([]).to_pylist())

@@ -13,7 +13,7 @@ from fonds.lake.release import current_release
 from fonds.lake.snapshot import Snapshot, among
 from fonds.lake.storage import Storage
 from fonds.pipelines.catalogue.containers import refresh_collections
-from fonds.pipelines.catalogue.overrides import collections_by_source, follow_renames, keep_out
+from fonds.pipelines.catalogue.overrides import follow_renames, keep_out
 from fonds.pipelines.execution.cluster import Cluster
 from fonds.pipelines.execution.runs import running
 from fonds.pipelines.intake import ocr
@@ -62,8 +62,9 @@ class _Change:
         save_problems(stager.draft, everything, self.after or stager.ledger, stager.options.visibility or "public")
 
     def attach(self, before: Ledger, after: Ledger) -> Stale:
-        draft, options = self.gathering.stager.draft, self.gathering.stager.options
-        names = collections_by_source(self.gathering.stager.known)
+        stager = self.gathering.stager
+        draft, options = stager.draft, stager.options
+        earlier = stager.known if stager.is_dry else draft.snapshot()
         stale = replace_rows(draft, before, after, self.fresh, self.gathering.harvest)
         if no_forms := self.gathering.no_forms:
             draft.delete("scans", among("file", no_forms) & pc.field("set_aside").is_valid())
@@ -71,7 +72,8 @@ class _Change:
         self._save_problems()
         doubts = {p.file for p in {*self.old} ^ {*self.standing, *self.new} if p.cause.endswith(MAY_RESTRICT)}
         stale = (stale | Stale(papers=frozenset(doubts))).filed(draft)
-        follow_renames(draft, names)
+        if stale.collections:
+            follow_renames(draft, earlier)
         self.new += keep_out(draft, self.renewed, restore=options.restore)
         return stale
 

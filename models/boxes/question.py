@@ -14,7 +14,7 @@ from fonds.models.boxes.holdings import LABEL, SCALE, TITLE, Counted, Holdings, 
 from fonds.models.boxes.products import dot
 from fonds.models.boxes.scene import FIRST_YEAR, YEARS, Scene
 from fonds.models.boxes.terms import YEAR, pairs_of, stems_of, subjects_of
-from fonds.models.types import Floats
+from fonds.models.types import Floats, Places
 from fonds.models.years import Span, years_in
 
 Values = NDArray[np.floating]
@@ -101,14 +101,17 @@ class Question:
             6 * self.likeness + 0.35 * np.minimum(self.bm25("passage")[self.scene.passages], 12), dtype=np.float64
         )
 
+    def share_held(self, passages: Places) -> Values:
+        """How much of its words each of these passages of the holdings has."""
+        return self.scene.holdings.words["passage"].share_held(self.query.terms, self.query.unknown, passages)
+
     @cached_property
     def quoted(self) -> Values:
         """The score of each label that holds all, or very nearly all, of the question's words. Others have 0."""
-        scene, query = self.scene, self.query
+        scene = self.scene
         scores = self.bm25("passage")[scene.passages] * (scene.kind == LABEL)
         some = np.flatnonzero(scores)
-        held = scene.holdings.words["passage"].share_held(query.terms, query.unknown, scene.passages[some])
-        scores[some] *= held**8
+        scores[some] *= self.share_held(scene.passages[some]) ** 8
         return scores
 
     def _timeliness(self, chances: Values) -> Values:

@@ -89,7 +89,9 @@ def _refresh_models(draft: Draft, shelf: Shelf, settings: Settings, cluster: Clu
     steps = ["mix"] if shelf.titles else []
     if training.is_trainable(shelf, settings) and "edgeformer" not in trained:
         if urgent:
-            trained |= {POSTPONED: True} | {name: current[name] for name in current.keys() & {"edgeformer"}}
+            trained[POSTPONED] = True
+            if "edgeformer" in current:
+                trained["edgeformer"] = current["edgeformer"]
         else:
             steps.insert(0, "edgeformer")
     for _, result in cluster.each(

@@ -74,8 +74,7 @@ class _Filer:
         ]
         self.described = defaultdict[str, set[str]](set)  # by folder, the collections that its files describe
         self.names = defaultdict[str, set[str]](set)
-        columns = ["file", "collection", "call_number"]
-        for row in draft.read("entries", columns).group_by(columns).aggregate([]).to_pylist() if self.scans else ():
+        for row in draft.distinct_rows("entries", ["file", "collection", "call_number"]) if self.scans else ():
             self.described[posixpath.dirname(row["file"])].add(row["collection"])
             stem = posixpath.splitext(posixpath.basename(row["file"]))[0]
             for name in filter(None, (row["collection"], row["call_number"], stem)):

@@ -52,20 +52,20 @@ def apply_overrides(entries: list[Row], overrides: Sequence[Row]) -> None:
                 entry["restricted"] = override["note"] or "Restricted by the archive's staff"
 
 
-def collections_by_source(snapshot: Snapshot) -> dict[str, set[str]]:
-    """For each description's path and each scan's hash. It is empty if staff have withheld nothing."""
+def _collections_by_source(snapshot: Snapshot) -> dict[str, set[str]]:
+    """For each description's path and each scan's hash."""
     found = defaultdict[str, set[str]](set)
-    if snapshot.distinct("overrides", "collection", _WITHHOLDS):
-        for table, source in (("entries", "file"), ("filings", "hash"), ("filings", "transcript")):
-            pairs = snapshot.read(table, [source, "collection"], pc.field(source).is_valid())
-            for row in pairs.group_by(pairs.column_names).aggregate([]).to_pylist():
-                found[row[source]].add(row["collection"])
+    for table, source in (("entries", "file"), ("filings", "hash"), ("filings", "transcript")):
+        for row in snapshot.distinct_rows(table, [source, "collection"], pc.field(source).is_valid()):
+            found[row[source]].add(row["collection"])
     return found
 
 
-def follow_renames(draft: Draft, before: dict[str, set[str]]) -> None:
+def follow_renames(draft: Draft, earlier: Snapshot) -> None:
     """What staff have withheld stays so when a collection gets another name, or is merged into another."""
-    after = collections_by_source(draft) if before else {}
+    if not draft.distinct("overrides", "collection", _WITHHOLDS):
+        return
+    before, after = map(_collections_by_source, (earlier, draft))
     old_names, new_names = (set[str]().union(*each.values()) for each in (before, after))
     renamed = {
         (old, new)

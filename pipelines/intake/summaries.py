@@ -18,7 +18,7 @@ def _amounts(counts: Counter[str]) -> str:
 
 def _descriptions(draft: Snapshot) -> Iterator[tuple[str, str]]:
     collections = defaultdict[str, set[str]](set)
-    for row in draft.read("entries", ["file", "collection"]).group_by(["file", "collection"]).aggregate([]).to_pylist():
+    for row in draft.distinct_rows("entries", ["file", "collection"]):
         collections[row["file"]].add(row["collection"])
     counts = defaultdict[str, Counter[str]](lambda: Counter({"box": 0, "folder": 0, "document": 0}))
     for table, kind in (("containers", ["level"]), ("documents", [])):

@@ -105,7 +105,7 @@ def find_documents(view: View, query: str, collection: str | None, limit: int) -
         return with_note(_DOCUMENT.empty_table(), NO_BOXES)
     scene = asked.ranking.question.scene
     # Holding all the words is enough, however long a text is and whatever else it is about.
-    strengths = asked.strengths() + asked.shares() ** 2
+    strengths = asked.strengths() + asked.ranking.question.share_held(scene.passages) ** 2
     strengths = np.where(scene.kind == LABEL, -np.inf, _once_each(asked, strengths))
     chosen = best_first(strengths, min(limit, int((strengths >= _MATCHING).sum())))
     places = asked.tables["folder"].take(scene.folders[scene.folder[chosen]]).to_pylist()

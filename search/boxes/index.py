@@ -34,13 +34,6 @@ class Asked:
         question = self.ranking.question
         return question.likeness + 0.05 * question.bm25("passage")[question.scene.passages]
 
-    def shares(self) -> np.ndarray:
-        """How much of the query's words each of the scene's passages holds."""
-        question = self.ranking.question
-        return question.scene.holdings.words["passage"].share_held(
-            self.words, question.query.unknown, question.scene.passages
-        )
-
     def shown(self, chosen: Places) -> list[Row]:
         """Passages of the scene, each with the query's words that it holds."""
         question = self.ranking.question

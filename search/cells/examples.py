@@ -10,6 +10,7 @@ from fonds.lake.schema import PERSON_BITS
 from fonds.models.handwriting.alphabet import words
 from fonds.models.handwriting.frames import Bytes, Packed, Pattern
 from fonds.models.handwriting.vectors import vectors_of
+from fonds.models.types import Grey
 from fonds.search.cells.hits import Scored, Scorer
 from fonds.search.feedback.heard import heard_by
 from fonds.search.sheets.columns import Column, columns_of
@@ -19,7 +20,6 @@ from fonds.search.view import View, per_release
 
 if TYPE_CHECKING:
     from fonds.models.handwriting.reader import Reader
-    from fonds.models.types import Grey
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def by_cell(column: Column, place: int, limit: int) -> Scorer:
     return lambda pools: [_scored(example, pool, limit) for pool in pools]
 
 
-def by_image(view: View, image: "Grey", limit: int) -> Scorer:
+def by_image(view: View, image: Grey, limit: int) -> Scorer:
     from fonds.models.handwriting.reader import read_column
 
     def scored(pool: Pool) -> Scored:
